@@ -5,9 +5,10 @@ import pytest
 
 from pipes_core.parsing import Context
 from pipes_core.settings import OcrSettings, ParseSettings
-from pipes_workers.readers.ocr import is_ocr_ready, ocr_image
+from pipes_workers.readers import tesseract
+from pipes_workers.readers.ocr import ocr_image
+from tests.servers import service
 
-pytest.importorskip("tesserocr")
 Image, ImageDraw = pytest.importorskip("PIL.Image"), pytest.importorskip("PIL.ImageDraw")
 
 
@@ -15,7 +16,12 @@ def context(**options):
     return Context(settings=ParseSettings(ocr="auto", ocr_options=OcrSettings(**options)))
 
 
-needs_english = pytest.mark.skipif(not is_ocr_ready(context()), reason="Tesseract's English data is not installed")
+@pytest.fixture
+def installed():
+    service("TESSERACT")
+
+
+needs_tesseract = pytest.mark.usefixtures("installed")
 
 
 def picture(words, mode="L", background="white"):
@@ -29,19 +35,19 @@ def saved(kind, first, *more, **options):
     return output.getvalue()
 
 
-@needs_english
+@needs_tesseract
 def test_text_on_a_transparent_ground_is_read():
     data = saved("PNG", picture("Early harvest", "RGBA", (0, 0, 0, 0)))
     assert [block.text for block in ocr_image(data, context())] == ["Early harvest"]
 
 
-@needs_english
+@needs_tesseract
 def test_each_page_of_a_tiff_is_read():
     blocks = ocr_image(saved("TIFF", picture("Apples"), picture("Pears")), context())
     assert [(block.page, block.text) for block in blocks] == [(1, "Apples"), (2, "Pears")]
 
 
-@needs_english
+@needs_tesseract
 def test_a_scanned_pdf_is_read_in_the_sandbox_only_when_asked(parse):
     scan = saved("PDF", picture("Early harvest"), resolution=200)
     assert parse(scan).status.reason == "needs_ocr"
@@ -50,7 +56,7 @@ def test_a_scanned_pdf_is_read_in_the_sandbox_only_when_asked(parse):
     assert (document.status.code, document.status.reason) == ("success", None)
 
 
-@needs_english
+@needs_tesseract
 def test_recognition_counts_as_progress(monkeypatch):
     monkeypatch.setattr("pipes_workers.readers.ocr._HEARTBEAT_SECONDS", 0)
     beats = []
@@ -60,14 +66,40 @@ def test_recognition_counts_as_progress(monkeypatch):
     assert beats
 
 
+@needs_tesseract
 def test_a_missing_language_names_its_package(parse):
     document = parse(saved("PDF", picture("Harvest")), ocr="auto", ocr_options=OcrSettings(languages=("deu_none",)))
     assert document.status.reason == "needs_ocr"
     assert "apt install tesseract-ocr-deu-none" in document.status.message
 
 
-def test_a_missing_library_names_the_extra(monkeypatch, tmp_path):
-    monkeypatch.setitem(sys.modules, "tesserocr", None)
+@needs_tesseract
+def test_damaged_language_data_is_named(tmp_path):
+    (tmp_path / "eng.traineddata").write_bytes(b"")
+    damaged = context(data=str(tmp_path))
+    assert ocr_image(b"", damaged) == []
+    assert (damaged.reason, damaged.message) == ("needs_ocr", f"Tesseract cannot load the language data in {tmp_path}")
+
+
+@needs_tesseract
+@pytest.mark.parametrize("kind", ["PNG", "TIFF", "PPM"])
+def test_sixteen_bits_of_grey_are_read(kind):
+    deep = picture("Early harvest").convert("I").point(lambda level: 4000 + level * 240).convert("I;16")
+    assert [block.text for block in ocr_image(saved(kind, deep), context())] == ["Early harvest"]
+
+
+def test_a_missing_library_names_its_package(monkeypatch, tmp_path):
+    monkeypatch.setattr(tesseract, "_LIBRARY_NAMES", ())
+    monkeypatch.setattr(tesseract, "_SYSTEM_LIBRARIES", str(tmp_path / "*"))
+    tesseract._library.cache_clear()
+    without = context(data=str(tmp_path))
+    assert ocr_image(b"", without) == []
+    assert without.reason == "needs_ocr"
+    assert "library; run: apt install tesseract-ocr" in without.message
+
+
+def test_a_missing_imaging_library_names_the_extra(monkeypatch, tmp_path):
+    monkeypatch.setitem(sys.modules, "PIL", None)
     without = context(data=str(tmp_path))
     assert ocr_image(b"", without) == []
     assert 'pip install "docpipes[ocr]"' in without.message

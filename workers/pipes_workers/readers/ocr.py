@@ -1,29 +1,28 @@
-"""Optical character recognition, by Tesseract loaded as a library, since a worker cannot start programs."""
+"""Optical character recognition: pictures as paragraphs."""
 
-import os
-import re
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from glob import glob
+from importlib.util import find_spec
 from io import BytesIO
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pipes_core.model.blocks import Block, Paragraph
 from pipes_core.model.status import Reason
-from pipes_core.parsing import Context, ParseError
+from pipes_core.parsing import Context
 from pipes_core.settings import OcrSettings
+from pipes_workers.readers.patterns import regex
+from pipes_workers.readers.tesseract import Tesseract, UnavailableError
 
 MAX_PIXELS = 36_000_000
 """Larger pictures are scaled down. This is about an A2 sheet at 300 dots an inch."""
 
 _SMALLEST_SIDE = 12  # pixels; nothing smaller holds a legible letter
 _LONGEST_SIDE = 32_000  # Tesseract keeps coordinates in 16 bits
-_PATIENCE_MS = 600_000
+_PATIENCE_SECONDS = 600
 _HEARTBEAT_SECONDS = 0.1
-_SYSTEM_DATA = ("/usr/share/tesseract-ocr/*/tessdata", "/usr/share/tesseract/tessdata", "/usr/share/tessdata")
-_BROKEN_WORD = re.compile(r"(?<=[^\W\d])-\n(?=[^\W\dA-Z])")
+_BROKEN_WORD = regex(r"(?<=[^\W\d])-\n(?=[^\W\dA-Z])")
 
 
 class Raster(NamedTuple):
@@ -32,10 +31,6 @@ class Raster(NamedTuple):
     pixels: bytes
     width: int
     height: int
-
-
-class _UnavailableError(Exception):
-    pass
 
 
 def ocr_image(data: bytes, context: Context) -> list[Block]:
@@ -48,6 +43,8 @@ def ocr_image(data: bytes, context: Context) -> list[Block]:
             is_paged = image.format == "TIFF" and getattr(image, "is_animated", False)
             for number, frame in enumerate(ImageSequence.Iterator(image) if is_paged else [image], 1):
                 picture = ImageOps.exif_transpose(frame)
+                if picture.mode.startswith("I"):  # 16 bits of grey, which Pillow would clip to 8 and not scale
+                    picture = picture.convert("I").point(lambda level: level / 256)
                 if picture.has_transparency_data:
                     picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
                 picture = picture.convert("L").resize(fitted_size(*picture.size))
@@ -61,7 +58,7 @@ def is_ocr_ready(context: Context) -> bool:
         return False
     try:
         _engine(context.settings.ocr_options)
-    except _UnavailableError as error:
+    except UnavailableError as error:
         context.report(Reason.NEEDS_OCR, str(error))
         return False
     return True
@@ -76,45 +73,17 @@ def ocr_raster(raster: Raster, context: Context, page: int | None = None) -> lis
     """Call this only once `is_ocr_ready`."""
     if min(raster.width, raster.height) < _SMALLEST_SIDE:
         return []
-    engine = _engine(context.settings.ocr_options)
-    engine.SetImageBytes(raster.pixels, raster.width, raster.height, 1, raster.width)
-    try:
-        with _heartbeat(context.progress):
-            if not engine.Recognize(_PATIENCE_MS):
-                raise ParseError("Tesseract could not read the picture")
-            text: str = engine.GetUTF8Text()
-    finally:
-        engine.Clear()
+    with _heartbeat(context.progress):
+        text = _engine(context.settings.ocr_options).read(*raster, _PATIENCE_SECONDS)
     paragraphs = (" ".join(_BROKEN_WORD.sub("", paragraph).split()) for paragraph in text.split("\n\n"))
     return [Paragraph(paragraph, page=page) for paragraph in paragraphs if paragraph]
 
 
 @lru_cache(maxsize=1)
-def _engine(options: OcrSettings) -> Any:
-    try:
-        import PIL  # noqa: F401
-        import tesserocr
-    except ImportError as error:
-        raise _UnavailableError(f'OCR needs {error.name}; run: pip install "docpipes[ocr]"') from error
-    folder = _data_folder(options)
-    missing = [name for name in options.languages if not (folder and os.path.isfile(f"{folder}/{name}.traineddata"))]
-    if missing:
-        packages = " ".join(f"tesseract-ocr-{name.lower().replace('_', '-')}" for name in missing)
-        raise _UnavailableError(
-            f"OCR has no language data for {', '.join(missing)}; run: apt install {packages}, "
-            "or set ocr_options.data to a folder that holds it"
-        )
-    try:
-        return tesserocr.PyTessBaseAPI(path=str(folder), lang="+".join(options.languages))
-    except RuntimeError as error:
-        raise _UnavailableError(f"Tesseract cannot load the language data in {folder}") from error
-
-
-def _data_folder(options: OcrSettings) -> str | None:
-    if named := options.data or os.environ.get("TESSDATA_PREFIX"):
-        return named
-    found = (folder for pattern in _SYSTEM_DATA for folder in sorted(glob(pattern), reverse=True))
-    return next(found, None)
+def _engine(options: OcrSettings) -> Tesseract:
+    if not find_spec("PIL"):
+        raise UnavailableError('OCR needs Pillow; run: pip install "docpipes[ocr]"')
+    return Tesseract(options.languages, options.data)
 
 
 @contextmanager

@@ -1,0 +1,2 @@
+DOCPIPES_TEST_TESSERACT=$(command -v tesseract)
+export DOCPIPES_TEST_TESSERACT
