@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pipes_core.parsing import ParseError, TruncatedError, UnsupportedError
 from pipes_workers.readers.ole import CompoundFile
+from pipes_workers.readers.ole.utf16 import wide_text
 
 # 2.5.2: FibBase. Word 6 and 95 begin alike, and keep the text's extent and character set in what is now reserved.
 _BASE = struct.Struct("<2H6xH8xH2x2I")
@@ -138,5 +139,9 @@ def plc(data: bytes, item_size: int) -> tuple[tuple[int, ...], list[bytes]]:
 
 def counted_string(data: bytes, offset: int) -> tuple[str, int]:
     """2.9.353: an Xst, and the offset after it."""
-    end = offset + 2 + 2 * int.from_bytes(data[offset : offset + 2], "little")
-    return data[offset + 2 : end].decode("utf-16-le", "replace"), end
+    end = after_string(data, offset)
+    return wide_text(data[offset + 2 : end]), end
+
+
+def after_string(data: bytes, offset: int) -> int:
+    return offset + 2 + 2 * int.from_bytes(data[offset : offset + 2], "little")

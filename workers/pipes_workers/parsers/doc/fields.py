@@ -1,13 +1,11 @@
 """Fields ([MS-DOC] 2.8.25). A result is ordinary text; only a few instructions show something of their own."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from pipes_workers.parsers.doc.fib import counted_string
-from pipes_workers.readers.patterns import regex
+from pipes_workers.parsers.doc.fib import after_string, counted_string
 
-BEGIN, END = "\x13", "\x15"  # and between them the separator
-
-_MARK = regex("[\x13-\x15]")
+BEGIN, _SEPARATOR, _END = "\x13", "\x14", "\x15"
 
 _FORM_DATA = 68  # 2.9.158: where FFData starts
 _CHECK_BOX, _DROP_DOWN = 1, 2  # 2.9.79
@@ -23,18 +21,18 @@ class Field(NamedTuple):
     end: int
 
 
-def find_fields(text: str) -> dict[int, Field]:
+def find_fields(text: str, controls: Iterable[int]) -> dict[int, Field]:
     """By the position of their beginning. Marks without a partner are left out, so that they can hide no text."""
     fields = {}
     open_fields: list[list[int]] = []
-    for mark in _MARK.finditer(text) if BEGIN in text else ():
-        if mark[0] == BEGIN:
-            open_fields.append([mark.start()])
-        elif open_fields:
-            open_fields[-1].append(mark.start())
-            if mark[0] == END:
+    for at in controls if BEGIN in text else ():
+        if (mark := text[at]) == BEGIN:
+            open_fields.append([at])
+        elif open_fields and mark in (_SEPARATOR, _END):
+            open_fields[-1].append(at)
+            if mark == _END:
                 marks = open_fields.pop()
-                fields[marks[0]] = Field(marks[1], marks[-1])
+                fields[marks[0]] = Field(marks[1], at)
     return fields
 
 
@@ -43,21 +41,17 @@ def form_value(data: bytes, location: int) -> str:
     at = location + _FORM_DATA
     bits = int.from_bytes(data[at + 4 : at + 6], "little")
     kind, result = bits & 0x3, bits >> 2 & 0x1F
-    at = _after_string(data, at + 10) + 2
+    at = after_string(data, at + 10) + 2
     if result == _UNSET:
         result = min(int.from_bytes(data[at : at + 2], "little"), _UNSET)
     if kind == _CHECK_BOX:
         return "☒" if result else "☐"
     at += 2
     for _ in range(_STRINGS_BEFORE_CHOICES):
-        at = _after_string(data, at) + 2
+        at = after_string(data, at) + 2
     if kind != _DROP_DOWN or result >= int.from_bytes(data[at + 2 : at + 4], "little"):
         return ""
     at += 6
     for _ in range(result):
-        at = _after_string(data, at)
+        at = after_string(data, at)
     return counted_string(data[at : at + 2 + 2 * _LONGEST_CHOICE], 0)[0]
-
-
-def _after_string(data: bytes, at: int) -> int:
-    return at + 2 + 2 * int.from_bytes(data[at : at + 2], "little")

@@ -1,7 +1,7 @@
 """What the modifiers on characters and paragraphs come to, once the style sheet ([MS-DOC] 2.9.271) has had its say."""
 
 import struct
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -12,6 +12,7 @@ from pipes_workers.parsers.doc import sprms
 from pipes_workers.parsers.doc.fib import Part, WordFile, counted_string
 from pipes_workers.parsers.doc.fonts import Fonts, decoded
 from pipes_workers.parsers.doc.sprms import Modifiers, number
+from pipes_workers.readers.word.styles import StyleKind, style_kind
 
 BODY_TEXT = 9  # 2.6.2: the outline level of what is no heading
 
@@ -37,10 +38,12 @@ class CharacterFormat(Struct, frozen=True, gc=False):
     """Of a picture or a form field in the Data stream, or the number of an object's storage."""
     is_data: bool = False
     is_object: bool = False
+    is_special: bool = False
+    """Its text does not show as it is stored."""
 
 
 class ParagraphFormat(Struct, frozen=True, gc=False):
-    style_name: str = ""
+    kind: StyleKind | Literal["table"] = "plain"
     emphasis: Styles = ()
     """What the style gives to all of the text, and so sets nothing off."""
     outline_level: int = BODY_TEXT
@@ -54,13 +57,14 @@ class ParagraphFormat(Struct, frozen=True, gc=False):
 
 
 class _Style(NamedTuple):
-    name: str
+    kind: StyleKind
     paragraph: Modifiers
     character: Modifiers
     emphasis: Styles = ()
+    is_title: bool = False
 
 
-_NO_STYLE = _Style("", {}, {})
+_NO_STYLE = _Style("plain", {}, {})
 
 
 class Formats:
@@ -70,24 +74,18 @@ class Formats:
         self.modifiers = sprms.old_modifiers if file.is_old else sprms.modifiers
         self._definitions: list[bytes] = []
         self._styles: dict[int, _Style] = {}
+        self._characters: dict[tuple[tuple[int, bytes], ...], CharacterFormat] = {}
         self._name_offset = 0
         with context.tolerating("styles"):
             self._split(file.part(Part.STYLES))
         self._fonts = Fonts(file, number(self._style(0).character, sprms.FONT), context)
 
     def character(self, chpx: bytes, changes: Modifiers) -> CharacterFormat:
+        """Most lists of modifiers differ only in those that do not matter here."""
         found = self.modifiers(chpx) | changes
-        if sprms.CHARACTER_STYLE in found:
-            found = _applied(self._style(number(found, sprms.CHARACTER_STYLE)).character, found)
-        return CharacterFormat(
-            _emphasis(found),
-            found.get(sprms.DELETED) in _ON,
-            self._fonts.encoding(number(found, sprms.FONT, -1)),
-            self._symbol(found[sprms.SYMBOL]) if sprms.SYMBOL in found else "",
-            number(found, sprms.PICTURE_LOCATION) if sprms.PICTURE_LOCATION in found else None,
-            found.get(sprms.IS_DATA) in _ON,
-            found.get(sprms.IS_OBJECT) in _ON,
-        )
+        if (key := tuple(found.items())) not in self._characters:
+            self._characters[key] = self._character(found)
+        return self._characters[key]
 
     def paragraph(self, papx: bytes, changes: Modifiers) -> ParagraphFormat:
         """2.9.114: `papx` is a style's number, then modifiers."""
@@ -98,9 +96,9 @@ class Formats:
         found = style.paragraph | found | changes
         depth = number(found, sprms.TABLE_DEPTH) or min(number(found, sprms.IN_TABLE), 1)
         return ParagraphFormat(
-            style.name,
+            "table" if depth else style.kind,
             style.emphasis,
-            number(found, sprms.OUTLINE_LEVEL, BODY_TEXT),
+            0 if style.is_title else number(found, sprms.OUTLINE_LEVEL, BODY_TEXT),
             number(found, sprms.LIST),
             number(found, sprms.LIST_LEVEL),
             depth,
@@ -108,6 +106,23 @@ class Formats:
             found.get(sprms.ENDS_INNER_ROW if depth > 1 else sprms.ENDS_ROW) in _ON,
             found.get(sprms.HEADER_ROW) in _ON,
             found.get(sprms.ROW_DEFINITION, b""),
+        )
+
+    def _character(self, found: Modifiers) -> CharacterFormat:
+        if sprms.CHARACTER_STYLE in found:
+            found = _applied(self._style(number(found, sprms.CHARACTER_STYLE)).character, found)
+        is_deleted = found.get(sprms.DELETED) in _ON
+        encoding = self._fonts.encoding(number(found, sprms.FONT, -1))
+        symbol = self._symbol(found[sprms.SYMBOL]) if sprms.SYMBOL in found else ""
+        return CharacterFormat(
+            _emphasis(found),
+            is_deleted,
+            encoding,
+            symbol,
+            number(found, sprms.PICTURE_LOCATION) if sprms.PICTURE_LOCATION in found else None,
+            found.get(sprms.IS_DATA) in _ON,
+            found.get(sprms.IS_OBJECT) in _ON,
+            bool(is_deleted or encoding or symbol),
         )
 
     def _symbol(self, operand: bytes) -> str:
@@ -160,7 +175,7 @@ class Formats:
             return _NO_STYLE
         character = _applied(base.character, self.modifiers(_properties(definition, at)[0]))
         name = _BUILT_IN_NAMES.get(identifier) or name.partition(",")[0].lower()
-        return _Style(name, paragraph, character, _emphasis(character))
+        return _Style(style_kind(name), paragraph, character, _emphasis(character), name == "title")
 
 
 def _properties(definition: bytes, at: int) -> tuple[bytes, int]:

@@ -5,11 +5,12 @@ import struct
 from msgspec import Struct, field
 
 from pipes_core.parsing import Context
-from pipes_workers.parsers.doc.fib import Part, WordFile, counted_string
+from pipes_workers.parsers.doc.fib import Part, WordFile, after_string, counted_string
 from pipes_workers.readers.text.numbering import STYLE_BY_CODE, Level, ListCounter
 
 LEVELS = 9
 
+_COUNT = struct.Struct("<I")
 _LIST = struct.Struct("<I22xBx")  # 2.9.147: lsid, flags
 _SIMPLE = 0x1
 _LEVEL = struct.Struct("<i2B18x3Bx")  # 2.9.150: iStartAt, nfc, flags, two sizes, ilvlRestartLim
@@ -24,40 +25,46 @@ _PLACEHOLDERS = {depth: f"%{depth + 1}" for depth in range(LEVELS)}
 class _List(Struct):
     """Overrides of one definition share its counter, and each restarts it at most once for a level."""
 
-    levels: dict[int, Level]
+    places: dict[int, int]
+    """Where each level is in the table stream. Most lists that a document defines are never used."""
     counter: ListCounter
     restarts: dict[int, int] = field(default_factory=dict)
+    levels: dict[int, Level] | None = None
 
 
 class Lists:
     def __init__(self, file: WordFile, context: Context) -> None:
         self._lists: dict[int, _List] = {}
+        self._table = file.table
         with context.tolerating("lists"):
             if not file.is_old and file.place(Part.LISTS)[1] and file.place(Part.LIST_OVERRIDES)[1]:
-                self._add_overrides(file.part(Part.LIST_OVERRIDES), _definitions(file))
+                self._add_overrides(file.place(Part.LIST_OVERRIDES)[0], _definitions(file))
 
     def marker(self, number: int, depth: int) -> str | None:
         """Count a paragraph, and give its number: None for a bullet, and "" if it shows none or is in no list."""
         found = self._lists.get(0x10000 - number if number >= _NEGATED else number)
         if found is None or depth >= LEVELS:
             return ""
+        if found.levels is None:
+            found.levels = {own: _level(self._table, at) for own, at in found.places.items()}
         if depth in found.restarts:
             found.counter.restart(depth, found.restarts.pop(depth))
         return found.counter.advance(found.levels, depth)
 
-    def _add_overrides(self, data: bytes, definitions: dict[int, _List]) -> None:
+    def _add_overrides(self, offset: int, definitions: dict[int, _List]) -> None:
         """2.9.200."""
-        at = 4 + _OVERRIDE.size * int.from_bytes(data[:4], "little")
-        for number, (identifier, count) in enumerate(_OVERRIDE.iter_unpack(data[4:at]), 1):
+        data = self._table
+        at = offset + 4 + _OVERRIDE.size * _COUNT.unpack_from(data, offset)[0]
+        for number, (identifier, count) in enumerate(_OVERRIDE.iter_unpack(data[offset + 4 : at]), 1):
             base = definitions.get(identifier) or _List({}, ListCounter())
-            own = self._lists[number] = _List(dict(base.levels), base.counter)
+            own = self._lists[number] = _List(dict(base.places), base.counter)
             at += 4
             for _ in range(count):
                 start, flags = _LEVEL_OVERRIDE.unpack_from(data, at)
                 depth, at = flags & 0xF, at + _LEVEL_OVERRIDE.size
                 if flags & _HAS_FORMAT:
-                    own.levels[depth], at = _level(data, at)
-                    start = own.levels[depth].start
+                    start = _LEVEL.unpack_from(data, at)[0]
+                    own.places[depth], at = at, _after_level(data, at)
                 if flags & _HAS_START:
                     own.restarts[depth] = start
 
@@ -68,16 +75,21 @@ def _definitions(file: WordFile) -> dict[int, _List]:
     at = start + _LIST.size * int.from_bytes(data[start - 2 : start], "little")
     definitions = {}
     for identifier, flags in _LIST.iter_unpack(data[start:at]):
-        levels = {}
+        places = {}
         for depth in range(1 if flags & _SIMPLE else LEVELS):
-            levels[depth], at = _level(data, at)
-        definitions[identifier] = _List(levels, ListCounter())
+            places[depth], at = at, _after_level(data, at)
+        definitions[identifier] = _List(places, ListCounter())
     return definitions
 
 
-def _level(data: bytes, at: int) -> tuple[Level, int]:
-    """2.9.149."""
+def _after_level(data: bytes, at: int) -> int:
+    """2.9.149: a header, two lists of modifiers, and the template."""
+    _, _, _, character_size, paragraph_size, _ = _LEVEL.unpack_from(data, at)
+    return after_string(data, at + _LEVEL.size + character_size + paragraph_size)
+
+
+def _level(data: bytes, at: int) -> Level:
     start, code, flags, character_size, paragraph_size, restart_within = _LEVEL.unpack_from(data, at)
-    template, at = counted_string(data, at + _LEVEL.size + character_size + paragraph_size)
+    template, _ = counted_string(data, at + _LEVEL.size + character_size + paragraph_size)
     style, within = STYLE_BY_CODE.get(code, "decimal"), restart_within if flags & _NO_RESTART else None
-    return Level(style, template.translate(_PLACEHOLDERS), start, within, bool(flags & _LEGAL)), at
+    return Level(style, template.translate(_PLACEHOLDERS), start, within, bool(flags & _LEGAL))

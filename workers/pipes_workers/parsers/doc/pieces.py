@@ -10,13 +10,12 @@ from pipes_core.parsing import Context, ParseError
 from pipes_workers.parsers.doc import sprms
 from pipes_workers.parsers.doc.fib import Part, WordFile, plc
 from pipes_workers.parsers.doc.formats import Formats
-from pipes_workers.readers.patterns import regex
+from pipes_workers.readers.ole.utf16 import positioned_text
 
 _MODIFIER_LIST, _PIECE_LIST = b"\x01", b"\x02"  # 2.9.38: clxt
 _PIECE = struct.Struct("<2xIH")  # 2.9.177
 _COMPRESSED = 0x40000000  # 2.9.73
 _MOST_REUSE = 4  # a fast save can show the same bytes in several places, but not without end
-_ASTRAL = regex("[\U00010000-\U0010ffff]")
 
 
 class Piece(NamedTuple):
@@ -52,11 +51,7 @@ def piece_text(file: WordFile, piece: Piece) -> str:
     data = file.main[piece.offset : piece.offset + piece.length * piece.width]
     if file.is_old:
         return data.decode("latin-1") if piece.width == 1 else "".join(map(chr, array("H", data)))
-    if piece.width == 1:
-        return data.decode("cp1252", "replace")
-    text = data.decode("utf-16-le", "replace")
-    # A surrogate pair takes two positions. The filler is dropped with the other control characters.
-    return text if len(text) == piece.length else _ASTRAL.sub("\\g<0>\0", text)
+    return data.decode("cp1252", "replace") if piece.width == 1 else positioned_text(data)
 
 
 def _listed(file: WordFile, formats: Formats) -> list[Piece]:

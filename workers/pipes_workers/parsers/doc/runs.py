@@ -50,6 +50,13 @@ def _stored(file: WordFile, part: Part, context: Context) -> tuple[list[int], li
     """2.9.33 and 2.9.174: the offset at which each run ends, and its properties."""
     ends: list[int] = []
     properties: list[bytes] = []
+    entry_size, read = 1, _character_properties
+    if part is Part.PARAGRAPH_PAGES:
+        entry_size, read = (
+            (_OLD_PARAGRAPH_ENTRY, _old_paragraph_properties)
+            if file.is_old
+            else (_PARAGRAPH_ENTRY, _paragraph_properties)
+        )
     with context.tolerating("formatting"):
         for number in file.pages(part):
             page = file.main[number * _PAGE : (number + 1) * _PAGE]
@@ -57,26 +64,29 @@ def _stored(file: WordFile, part: Part, context: Context) -> tuple[list[int], li
                 raise TruncatedError("a page lies past the end of the stream")
             count = page[-1]
             first, *offsets = struct.unpack_from(f"<{count + 1}I", page)
-            if part is Part.CHARACTER_PAGES:
-                places = page[4 * count + 4 : 5 * count + 4]
-                found = [page[2 * at + 1 : 2 * at + 1 + page[2 * at]] if at else b"" for at in places]
-            else:
-                step = _OLD_PARAGRAPH_ENTRY if file.is_old else _PARAGRAPH_ENTRY
-                places = page[4 * count + 4 : (4 + step) * count + 4 : step]
-                found = [_paragraph_properties(page, 2 * at, file.is_old) if at else b"" for at in places]
+            places = page[4 * count + 4 : (4 + entry_size) * count + 4 : entry_size]
+            shared = {at: read(page, 2 * at) if at else b"" for at in set(places)}
             if not ends or first > ends[-1]:
                 ends.append(first)
                 properties.append(b"")
-            ends += sorted(offsets[: len(found)])
-            properties += found
+            ends += sorted(offsets[: len(places)])
+            properties += map(shared.__getitem__, places)
     return [*ends, sys.maxsize], [*properties, b""]
 
 
-def _paragraph_properties(page: bytes, at: int, is_old: bool) -> bytes:
+def _character_properties(page: bytes, at: int) -> bytes:
+    return page[at + 1 : at + 1 + page[at]]
+
+
+def _paragraph_properties(page: bytes, at: int) -> bytes:
     """2.9.175."""
     if words := page[at]:
-        return page[at + 1 : at + 2 * words + is_old]
+        return page[at + 1 : at + 2 * words]
     return page[at + 2 : at + 2 + 2 * page[at + 1]]
+
+
+def _old_paragraph_properties(page: bytes, at: int) -> bytes:
+    return page[at + 1 : at + 1 + 2 * page[at]]
 
 
 def _by_position(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
+from operator import attrgetter
 
 from pipes_core.model.blocks import (
     MAX_HEADING_LEVEL,
@@ -26,7 +27,6 @@ from pipes_workers.parsers.doc.lists import Lists
 from pipes_workers.parsers.doc.margins import margin_stories
 from pipes_workers.parsers.doc.tables import TableBuilder
 from pipes_workers.parsers.doc.text import RawParagraph, Text
-from pipes_workers.readers.word.styles import style_kind
 
 _DEEPEST_BOX = 8
 
@@ -57,7 +57,7 @@ class Stories:
 
     def _story(self, story: range, role: Role | None, depth: int = 0) -> Iterator[Piece]:
         """What a paragraph anchors follows it, or the table or listing of which it is a part."""
-        for kind, paragraphs in groupby(self._text.paragraphs(story), _group):
+        for kind, paragraphs in groupby(self._text.paragraphs(story), attrgetter("format.kind")):
             anchors: list[int] = []
             if kind == "table":
                 yield from self._table(paragraphs, anchors, role)
@@ -65,12 +65,13 @@ class Stories:
                 yield from self._listing(paragraphs, anchors, role)
             else:
                 for paragraph in paragraphs:
-                    marker = self._marker(paragraph)
+                    marker = self._marker(paragraph) if paragraph.format.list_number else ""
                     if paragraph.text:
                         yield _block(paragraph, marker, role)
                     if paragraph.anchors:
                         yield from self._anchored(paragraph.anchors, role, depth)
-            yield from self._anchored(anchors, role, depth)
+            if anchors:
+                yield from self._anchored(anchors, role, depth)
 
     def _anchored(self, anchors: list[int], role: Role | None, depth: int) -> Iterator[Piece]:
         if depth < _DEEPEST_BOX:  # what lies deeper is left for the end
@@ -88,11 +89,13 @@ class Stories:
         table = TableBuilder(self._file.is_old)
         for paragraph in paragraphs:
             anchors += paragraph.anchors
-            marker = self._marker(paragraph)
-            table.add(
-                paragraph, paragraph.text and Cell(*_content(paragraph, BULLET_IN_CELL if marker is None else marker))
-            )
-            self._context.progress()
+            marker = self._marker(paragraph) if paragraph.format.list_number else ""
+            if paragraph.text and (paragraph.spans or marker != ""):
+                table.add(paragraph, Cell(*_content(paragraph, BULLET_IN_CELL if marker is None else marker)))
+            else:
+                table.add(paragraph, paragraph.text)
+            if paragraph.format.ends_row:
+                self._context.progress()
         return table.blocks(role)
 
     def _listing(self, paragraphs: Iterable[RawParagraph], anchors: list[int], role: Role | None) -> Iterator[Block]:
@@ -105,29 +108,19 @@ class Stories:
 
     def _marker(self, paragraph: RawParagraph) -> str | None:
         form = paragraph.format
-        is_counted = form.list_number and not (form.ends_row or paragraph.is_deleted)
-        return self._lists.marker(form.list_number, form.list_level) if is_counted else ""
-
-
-def _group(paragraph: RawParagraph) -> str:
-    if paragraph.format.table_depth:
-        return "table"
-    return "code" if style_kind(paragraph.format.style_name) == "code" else "text"
+        return "" if form.ends_row or paragraph.is_deleted else self._lists.marker(form.list_number, form.list_level)
 
 
 def _block(paragraph: RawParagraph, marker: str | None, role: Role | None) -> Block:
     form = paragraph.format
-    level = 0 if form.style_name == "title" else form.outline_level
-    is_heading = level < BODY_TEXT and role is None
-    text, spans = _content(paragraph, marker if is_heading else None)
-    if is_heading:
-        return Heading(text, spans, level=min(level + 1, MAX_HEADING_LEVEL))
+    if form.outline_level < BODY_TEXT and role is None:
+        return Heading(*_content(paragraph, marker), level=min(form.outline_level + 1, MAX_HEADING_LEVEL))
+    text, spans = _content(paragraph, None) if form.emphasis else (paragraph.text, paragraph.spans)
     if marker != "":
         return ListItem(text, spans, depth=form.list_level, marker=marker, role=role)
-    kind = style_kind(form.style_name)
-    if kind == "quote":
+    if form.kind == "quote":
         return Quote(text, spans, role=role)
-    return Paragraph(text, spans, role=role or ("caption" if kind == "caption" else None))
+    return Paragraph(text, spans, role=role or ("caption" if form.kind == "caption" else None))
 
 
 def _content(paragraph: RawParagraph, marker: str | None) -> tuple[str, tuple[Span, ...]]:

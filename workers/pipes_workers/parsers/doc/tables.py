@@ -13,6 +13,7 @@ from pipes_workers.readers.word.tables import CellShape, DraftRow, laid_out
 
 _CELL_SIZE, _OLD_CELL_SIZE = 20, 10  # 2.9.313: TC80
 _MERGED_ACROSS, _MERGED_DOWN, _MERGED_WITH_ABOVE = 0x3, 0x60, 0x20  # 2.9.317
+_EMPTY = Cell("")
 
 
 class TableBuilder:
@@ -48,7 +49,7 @@ class TableBuilder:
 
     def _end_cell(self) -> None:
         parts, self._parts = self._parts, []
-        self._cells.append(as_cell(joined(parts, "")))
+        self._cells.append(as_cell(parts[0] if len(parts) == 1 else joined(parts, "")) if parts else _EMPTY)
 
     def _end_row(self, shapes: tuple[CellShape, ...], is_header: bool) -> None:
         if self._parts:

@@ -1,7 +1,9 @@
 """A document's characters, read as paragraphs ([MS-DOC] 2.4.2). Control characters mark all that is not text."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from itertools import accumulate, count
+from operator import add
 
 from msgspec import Struct
 
@@ -10,7 +12,7 @@ from pipes_core.parsing import Context, TextBuilder
 from pipes_workers.parsers.doc import fields
 from pipes_workers.parsers.doc.fib import Part, WordFile
 from pipes_workers.parsers.doc.fonts import decoded
-from pipes_workers.parsers.doc.formats import Formats, ParagraphFormat
+from pipes_workers.parsers.doc.formats import CharacterFormat, Formats, ParagraphFormat
 from pipes_workers.parsers.doc.pieces import piece_text, read_pieces
 from pipes_workers.parsers.doc.runs import character_runs, paragraph_runs
 from pipes_workers.readers.patterns import regex
@@ -21,6 +23,7 @@ PICTURE, SHAPE = "\x01", "\x08"  # 2.6.1, under sprmCFSpec
 
 _NOTE_MARK, _CELL_MARK, _PAGE_BREAK = "\x02", "\x07", "\x0c"
 _CONTROL = regex("[\0-\x08\n-\x1f]")
+_CONTROLS_AS_ZERO = bytes(byte >= ord(" ") or byte == ord("\t") for byte in range(256))
 _LONGEST_ADDRESS = 4096  # it is repeated in each paragraph that it covers
 _INDENT = regex("[ \t]+")
 _STANDS_FOR = {"\n": "\n", "\v": "\n", _PAGE_BREAK: "\n", "\x0e": "\n", "\x1e": "-"}
@@ -45,29 +48,46 @@ class Text:
         self.characters = "".join([piece_text(file, piece) for piece in pieces])
         self.runs = character_runs(file, pieces, formats, context)
         self._paragraphs = paragraph_runs(file, pieces, formats, context)
-        self._fields = fields.find_fields(self.characters)
+        self._controls = _control_positions(self.characters)
+        self._fields = fields.find_fields(self.characters, self._controls)
         self._note_marks: dict[int, str] = {}
         with context.tolerating("notes"):
             self._number_notes(Part.FOOTNOTE_REFERENCES, Part.FOOTNOTES, file.stories.footnotes, "footnotes")
             self._number_notes(Part.ENDNOTE_REFERENCES, Part.ENDNOTES, file.stories.endnotes, "endnotes")
 
     def paragraphs(self, story: range) -> Iterator[RawParagraph]:
+        characters, controls = self.characters, self._controls
+        ends, formats = self.runs.ends, self.runs.formats
+        paragraph_ends, paragraph_formats = self._paragraphs.ends, self._paragraphs.formats
         builder, anchors = TextBuilder(), list[int]()
-        links: list[tuple[int, str | None]] = [(story.stop, None)]  # each with the position at which it ends
-        cursor, stop = story.start, min(story.stop, len(self.characters))
-        start = cursor
-        for control in _CONTROL.finditer(self.characters, cursor, stop):
-            at, character = control.start(), control[0]
+        link: str | None = None
+        outer_links: dict[int, str | None] = {}  # by the end of the field that has taken their place
+        start = cursor = story.start
+        stop = min(story.stop, len(characters))
+        run, paragraph = bisect_right(ends, start), bisect_right(paragraph_ends, start)
+        for at in (*controls[bisect_left(controls, start) : bisect_left(controls, stop)], stop):
             if at < cursor:
                 continue
-            if at > cursor:
-                self._add(builder, cursor, at, links[-1][1])
-            cursor = at + 1
-            own = self.runs.at(at)
+            while cursor < at:  # the text before this control, run by run
+                while ends[run] <= cursor:
+                    run += 1
+                own, end = formats[run], ends[run] if ends[run] < at else at
+                if link or own.is_special:
+                    _add_special(builder, characters[cursor:end], own, link)
+                else:
+                    builder.add(characters[cursor:end], own.styles)
+                cursor = end
+            if at == stop:
+                break
+            while ends[run] <= at:
+                run += 1
+            character, own, cursor = characters[at], formats[run], at + 1
             if character in "\r\x07" or (character == _PAGE_BREAK and self._ends_paragraph(at)):
-                form = self._paragraphs.at(at)
+                while paragraph_ends[paragraph] <= at:
+                    paragraph += 1
+                form = paragraph_formats[paragraph]
                 ends_cell = character == _CELL_MARK or form.ends_inner_cell
-                if ends_cell or form.ends_row or not own.is_deleted:  # else the paragraph goes on in the next
+                if not own.is_deleted or ends_cell or form.ends_row:  # else the paragraph goes on in the next
                     text, spans = builder.take() if at > start else ("", ())
                     yield RawParagraph(start, text, spans, form, ends_cell, own.is_deleted, anchors)
                     start, anchors = cursor, []
@@ -75,38 +95,20 @@ class Text:
                 cursor = field.separator + 1
                 if self.runs.at(field.separator).is_object:
                     anchors.append(field.separator)
-                if not own.is_deleted and (link := self._open_field(builder, at, field, links[-1][1])):
-                    links.append((field.end, link))
+                if not own.is_deleted and (address := self._open_field(builder, at, field, link)):
+                    outer_links[field.end], link = link, address
             elif character in (PICTURE, SHAPE):
                 anchors.append(at)
-            elif at == links[-1][0]:
-                links.pop()
+            elif at in outer_links:
+                link = outer_links.pop(at)
             elif not own.is_deleted and (shown := _STANDS_FOR.get(character) or self._note_marks.get(at)):
-                builder.add(shown, () if character == _NOTE_MARK else own.styles, links[-1][1])
-        if cursor < stop:
-            self._add(builder, cursor, stop, None)
+                builder.add(shown, () if character == _NOTE_MARK else own.styles, link)
         if builder or anchors:
             yield RawParagraph(start, *builder.take(), self._paragraphs.at(stop - 1), False, False, anchors)
 
     def indent(self, paragraph: RawParagraph) -> str:
         """The white space before a paragraph's text."""
         return found[0] if paragraph.text and (found := _INDENT.match(self.characters, paragraph.start)) else ""
-
-    def _add(self, builder: TextBuilder, start: int, end: int, link: str | None) -> None:
-        ends, formats = self.runs.ends, self.runs.formats
-        index = bisect_right(ends, start)
-        while start < end:
-            own, stop = formats[index], ends[index] if ends[index] < end else end
-            if not own.is_deleted:
-                text, styles = self.characters[start:stop], own.styles
-                if own.symbol:
-                    text = own.symbol * len(text)
-                elif own.encoding:
-                    text = decoded(text, own.encoding)
-                if link and "underline" in styles:  # that is only how a link looks
-                    styles = tuple(kind for kind in styles if kind != "underline")
-                builder.add(text, styles, link)
-            start, index = stop, index + 1
 
     def _open_field(self, builder: TextBuilder, begin: int, field: fields.Field, link: str | None) -> str | None:
         """Add what a field without a result shows. For one with a result, give the address that it links to."""
@@ -130,10 +132,28 @@ class Text:
 
     def _number_notes(self, references: Part, texts: Part, story: range, kind: str) -> None:
         """Some notes have a mark of their own, and take no number."""
-        count = 0
+        number = 0
         notes = self._file.divisions(texts, story)
         for at, note in zip(self._file.plc(references, 2)[0][:-1], notes, strict=False):
             if self.characters[at : at + 1] == _NOTE_MARK and not self.runs.at(at).is_deleted:
-                count += 1
-                mark = self._note_marks[at] = note_mark(count, kind)
+                number += 1
+                mark = self._note_marks[at] = note_mark(number, kind)
                 self._note_marks[self.characters.find(_NOTE_MARK, note.start, note.stop)] = mark
+
+
+def _control_positions(characters: str) -> list[int]:
+    """Splitting bytes takes a fraction of the time that a pattern's search does."""
+    *stretches, _ = characters.encode("latin-1", "replace").translate(_CONTROLS_AS_ZERO).split(b"\0")
+    return list(map(add, accumulate(map(len, stretches)), count()))
+
+
+def _add_special(builder: TextBuilder, text: str, own: CharacterFormat, link: str | None) -> None:
+    """Add text that is linked, or that does not show as it is stored."""
+    if own.is_deleted:
+        return
+    if own.symbol:
+        text = own.symbol * len(text)
+    elif own.encoding:
+        text = decoded(text, own.encoding)
+    # Underlining is only how a link looks.
+    builder.add(text, tuple(kind for kind in own.styles if kind != "underline") if link else own.styles, link)

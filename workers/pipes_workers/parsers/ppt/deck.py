@@ -12,6 +12,7 @@ from pipes_workers.parsers.ppt.persist import read_directory
 from pipes_workers.parsers.ppt.records import by_kind, extension, strings
 from pipes_workers.readers.ole import escher
 from pipes_workers.readers.ole.escher import Record, record_at, records
+from pipes_workers.readers.ole.utf16 import terminated_text
 
 _SLIDES, _MASTERS, _NOTES = 0, 1, 2  # 2.4.14: the instances of the three lists
 _SLIDE_FOOTERS, _NOTES_FOOTERS = 3, 4  # 2.4.15
@@ -130,7 +131,7 @@ def _is_master_of_its_kind(record: Record) -> bool:
 def _font_names(listing: Record | None) -> dict[int, str]:
     """2.9.10: each atom begins with a name, and its instance is the font's number."""
     fonts = [record for record in listing.children() if record.kind == kinds.FONT] if listing else []
-    return {font.instance: font.body[:64].decode("utf-16-le", "replace").partition("\0")[0] for font in fonts}
+    return {font.instance: terminated_text(font.body[:64]) for font in fonts}
 
 
 def _outline_styles(tags: Record | None) -> dict[tuple[int, int], Record]:

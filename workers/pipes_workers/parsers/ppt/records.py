@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from pipes_workers.readers.ole.escher import Record
+from pipes_workers.readers.ole.utf16 import terminated_text
 
 DOCUMENT = 0x03E8
 SLIDE = 0x03EE
@@ -62,11 +63,7 @@ def by_kind(container: Record | None) -> dict[int, Record]:
 
 def strings(records: Iterable[Record]) -> dict[int, str]:
     """The CString atoms, by the instance that tells what each means."""
-    return {
-        record.instance: record.body.decode("utf-16-le", "replace").partition("\0")[0]
-        for record in records
-        if record.kind == STRING
-    }
+    return {record.instance: terminated_text(record.body) for record in records if record.kind == STRING}
 
 
 def extension(tags: Record | None, name: str) -> list[Record]:

@@ -12,6 +12,7 @@ from pipes_workers.parsers.ppt import records as kinds
 from pipes_workers.parsers.ppt.deck import Deck
 from pipes_workers.parsers.ppt.styles import NUMBERING_CYCLE, CharacterRun, numberings, text_runs
 from pipes_workers.readers.ole.escher import Record
+from pipes_workers.readers.ole.utf16 import positioned_text
 from pipes_workers.readers.patterns import regex
 from pipes_workers.readers.text.numbering import Level, ListCounter
 from pipes_workers.readers.text.symbol_fonts import symbol_text
@@ -23,7 +24,6 @@ _FIELDS = frozenset({
     kinds.SLIDE_NUMBER_FIELD, kinds.DATE_FIELD, kinds.GENERIC_DATE_FIELD, kinds.RTF_DATE_FIELD, kinds.HEADER_FIELD,
     kinds.FOOTER_FIELD,
 })  # fmt: skip
-_ASTRAL = regex("[\U00010000-\U0010ffff]")
 _SYMBOL = regex("[\uf020-\uf0ff]")
 _FIELD = "*"  # 2.9.47: stands in the text where a field does
 _BULLET = Level()
@@ -51,8 +51,7 @@ class Text:
             elif kind == kinds.TEXT_BYTES:
                 self._characters = record.body.decode("latin-1")
             elif kind == kinds.TEXT_CHARS:
-                # Positions count UTF-16 units, so a filler follows each character that takes two.
-                self._characters = _ASTRAL.sub("\\g<0>\0", record.body.decode("utf-16-le", "replace"))
+                self._characters = positioned_text(record.body)
             elif kind == kinds.TEXT_STYLE:
                 self._style = record.body
             elif kind == kinds.ACTION:

@@ -4,7 +4,6 @@ import copy
 import io
 import struct
 import sys
-from codecs import utf_16_le_decode
 from collections.abc import Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import IO, Any, Self
@@ -13,6 +12,7 @@ from olefile import STGTY_STREAM, OleFileIO
 
 from pipes_core.parsing import ParseError, TruncatedError
 from pipes_core.source import Source
+from pipes_workers.readers.ole.utf16 import terminated_text
 
 EntryPath = str | Sequence[str]
 """Names from the root, as a sequence or joined with `/`. They match whatever their case."""
@@ -34,7 +34,7 @@ class Node:
         name, length, kind, left, right, child, class_id, start, size = _DIRECTORY_ENTRY.unpack_from(
             directory, index * _DIRECTORY_ENTRY.size
         )
-        self.name: str = utf_16_le_decode(name[: max(length - 2, 0) & ~1], "replace", True)[0].partition("\0")[0]
+        self.name: str = terminated_text(name[: length - 2 & ~1] if length > 1 else b"")
         self.entry_type: int = kind
         self.links: tuple[int, int, int] = (left, right, child)
         self.start: int = start

@@ -13,9 +13,10 @@ from zlib_ng import zlib_ng
 from pipes_core.model.status import Reason
 from pipes_core.parsing import Context, Embedded, TruncatedError
 from pipes_workers.readers.bitmap import bitmap_file
+from pipes_workers.readers.ole.utf16 import terminated_text
 
 HEADER_SIZE = 8
-_HEADER = struct.Struct("<HHI")  # 2.2.1
+_read_header = struct.Struct("<HHI").unpack_from  # 2.2.1
 _PROPERTY = struct.Struct("<HI")  # 2.2.7
 
 # 2.2: record types.
@@ -65,7 +66,10 @@ class Record(Struct, gc=False):
 
     def by_kind(self) -> dict[int, "Record"]:
         """The last child of each type."""
-        return {record.kind: record for record in records(self.data, self.start, self.end)}
+        found = {}
+        for record in records(self.data, self.start, self.end):
+            found[record.kind] = record
+        return found
 
     def number(self, offset: int = 0, size: int = 4) -> int:
         """An unsigned integer in the body."""
@@ -77,9 +81,8 @@ def records(data: bytes, start: int = 0, end: int | None = None) -> list[Record]
     found = []
     if end is None:
         end = len(data)
-    header = _HEADER.unpack_from
     while (body := start + HEADER_SIZE) <= end:
-        options, kind, size = header(data, start)
+        options, kind, size = _read_header(data, start)
         start = body + size
         found.append(Record(kind, options >> 4, data, body, start if start < end else end))
     return found
@@ -88,7 +91,7 @@ def records(data: bytes, start: int = 0, end: int | None = None) -> list[Record]
 def record_at(data: bytes, offset: int) -> Record:
     if (body := offset + HEADER_SIZE) > len(data):
         raise TruncatedError("a record lies past the end of its stream")
-    options, kind, size = _HEADER.unpack_from(data, offset)
+    options, kind, size = _read_header(data, offset)
     return Record(kind, options >> 4, data, body, min(body + size, len(data)))
 
 
@@ -124,8 +127,7 @@ class Properties:
         start = self._record.start + self._record.instance * _PROPERTY.size
         for key, size in self._values.items():
             if key & _PROPERTY_ID == identifier:
-                data = self._record.data[start : min(start + size, self._record.end)]
-                return data.decode("utf-16-le", "replace").partition("\0")[0].strip()
+                return terminated_text(self._record.data[start : min(start + size, self._record.end)]).strip()
             if key & _IS_COMPLEX:
                 start += size
         return ""
