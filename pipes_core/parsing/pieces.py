@@ -28,34 +28,24 @@ class Place(TypedDict, total=False):
 
 def batched(pieces: Iterable[Piece]) -> Iterator[list[Block] | Embedded]:
     """Gather neighbouring blocks in lists. If `pieces` raises, those before it are kept."""
-    batch: list[Block] = []
-    weight = 0
-    try:
-        for piece in pieces:
-            if batch and (isinstance(piece, Embedded) or weight > _BATCH_WEIGHT):
-                yield batch
-                batch, weight = [], 0
-            if isinstance(piece, Embedded):
-                yield piece
-            else:
-                batch.append(piece)
-                weight += _weight(piece)
-    except Exception:
-        if batch:
-            yield batch
-        raise
-    if batch:
-        yield batch
+    for are_children, run in groupby(pieces, lambda piece: type(piece) is Embedded):
+        if are_children:
+            yield from cast("Iterator[Embedded]", run)
+        else:
+            yield from gathered(cast("Iterator[Block]", run), _weight, _BATCH_WEIGHT)
 
 
 def gathered(values: Iterable[T], weight: Callable[[T], int], full: int) -> Iterator[list[T]]:
-    """Lists that each end once they weigh `full`. If `values` raises, those before it are kept."""
+    """Lists that each end once they weigh `full`. If `values` raises, those before it are kept.
+
+    Each value weighs one more than `weight` says, so that empty ones add up too.
+    """
     batch: list[T] = []
     total = 0
     try:
         for value in values:
             batch.append(value)
-            total += weight(value)
+            total += weight(value) + 1
             if total >= full:
                 yield batch
                 batch, total = [], 0
@@ -95,6 +85,6 @@ def _gist(block: Block) -> object:
 
 
 def _weight(block: Block) -> int:
-    if isinstance(block, TableRows):
-        return _CELL_WEIGHT * sum(map(len, block.rows))
-    return _BLOCK_WEIGHT + (len(block.text) if isinstance(block, TextBlock) else 0)
+    if isinstance(block, TextBlock):
+        return _BLOCK_WEIGHT + len(block.text)
+    return _CELL_WEIGHT * sum(map(len, block.rows)) if isinstance(block, TableRows) else _BLOCK_WEIGHT

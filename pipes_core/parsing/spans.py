@@ -1,21 +1,26 @@
 """Builds a text and its spans from the pieces in which formats store them."""
 
+from operator import attrgetter
+
 from pipes_core.model.blocks import Cell, Span, SpanKind
 
 Styles = tuple[SpanKind, ...]
+
+_START = attrgetter("start")
 
 
 class TextBuilder:
     """Neighbouring pieces with the same style or link share one span."""
 
-    __slots__ = ("_length", "_link", "_open", "_pieces", "_spans", "_styles")
+    __slots__ = ("_length", "_link", "_link_start", "_open", "_pieces", "_spans", "_styles")
 
     def __init__(self) -> None:
         self._pieces: list[str] = []
         self._length = 0
         self._styles: Styles = ()
         self._link: str | None = None
-        self._open: dict[tuple[SpanKind, str | None], int] = {}
+        self._link_start = 0
+        self._open: dict[SpanKind, int] = {}  # where each of the styles started
         self._spans: list[Span] = []
 
     def __len__(self) -> int:
@@ -32,7 +37,7 @@ class TextBuilder:
         """The text without the whitespace around it, and its spans. The builder is then empty."""
         whole = "".join(self._pieces)
         text = whole.strip()
-        if self._open:
+        if self._styles or self._link:
             self._restyle((), None)
         self._pieces.clear()
         self._length = 0
@@ -40,7 +45,7 @@ class TextBuilder:
             return text, ()
         spans, self._spans = self._spans, []
         if len(spans) > 1:
-            spans.sort(key=lambda span: span.start)
+            spans.sort(key=_START)
         if len(text) == len(whole):
             return text, tuple(spans)
         start = len(whole) - len(whole.lstrip())
@@ -51,23 +56,30 @@ class TextBuilder:
         return Cell(text, spans, colspan, rowspan) if spans or colspan > 1 or rowspan > 1 else text
 
     def _restyle(self, styles: Styles, link: str | None) -> None:
-        wanted: list[tuple[SpanKind, str | None]] = [(kind, None) for kind in styles]
-        if link:
-            wanted.append(("link", link))
-        for look in [look for look in self._open if look not in wanted]:
-            self._spans.append(Span(self._open.pop(look), self._length, *look))
-        for look in wanted:
-            self._open.setdefault(look, self._length)
-        self._styles, self._link = styles, link
+        here = self._length
+        if styles != self._styles:
+            started = self._open
+            for kind in self._styles:
+                if kind not in styles and kind in started:
+                    self._spans.append(Span(started.pop(kind), here, kind))
+            for kind in styles:
+                if kind not in started:
+                    started[kind] = here
+            self._styles = styles
+        if link != self._link:
+            if self._link:
+                self._spans.append(Span(self._link_start, here, "link", self._link))
+            self._link, self._link_start = link, here
 
 
 def clip_spans(spans: list[Span] | tuple[Span, ...], start: int, end: int) -> tuple[Span, ...]:
     """The spans of `text[start:end]`."""
-    return tuple(
-        Span(max(span.start, start) - start, min(span.end, end) - start, span.kind, span.target)
-        for span in spans
-        if max(span.start, start) < min(span.end, end)
-    )
+    clipped = []
+    for span in spans:
+        first, last = span.start if span.start > start else start, span.end if span.end < end else end
+        if first < last:
+            clipped.append(Span(first - start, last - start, span.kind, span.target))
+    return tuple(clipped)
 
 
 def shifted(spans: tuple[Span, ...], by: int) -> tuple[Span, ...]:

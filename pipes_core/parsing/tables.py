@@ -18,7 +18,7 @@ def table_blocks(
     role: Role | None = None,
 ) -> Iterator[Block]:
     """A table and its row batches, or nothing if there is no row. If `rows` raises, those before it are kept."""
-    for index, batch in enumerate(gathered(rows, lambda row: len(row) + 1, CELLS_PER_BATCH)):
+    for index, batch in enumerate(gathered(rows, len, CELLS_PER_BATCH)):
         if not index:
             yield Table(header_rows, page=page, slide=slide, sheet=sheet, role=role)
         yield TableRows(batch, page=page, slide=slide, sheet=sheet, role=role)
