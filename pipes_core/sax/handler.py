@@ -107,7 +107,7 @@ class EventHandler(ContentHandler):
             return
         scope = self._scopes[-1]
         if scope.is_cell and scope.table:
-            sizes = (_size(scope.attributes, "colspan"), _size(scope.attributes, "rowspan"))
+            sizes = [min(max(_number(scope.attributes, name), 1), MAX_COLSPAN) for name in ("colspan", "rowspan")]
             scope.table.cells.append(self._text.take_cell(*sizes))
             self._after_space = True
         elif scope.in_cell:
@@ -150,7 +150,7 @@ class EventHandler(ContentHandler):
             case "pre":
                 return replace(scope, kind=blocks.Code, details={"language": attributes.get("data-language")})
             case "ul" | "ol":
-                numbers = [_size(attributes, "start", 10**9)] if tag == "ol" else None
+                numbers = [_number(attributes, "start")] if tag == "ol" else None
                 return replace(scope, list_depth=scope.list_depth + 1, numbers=numbers)
             case "li":
                 marker = attributes.get("data-marker") or (f"{scope.numbers[0]}." if scope.numbers else None)
@@ -175,8 +175,7 @@ class EventHandler(ContentHandler):
     def _place(self, attributes: Mapping[str, str], outer: Mapping[str, Any]) -> Mapping[str, Any]:
         place = dict(outer)
         if (kind := attributes.get("class")) in ("page", "slide"):
-            number = attributes.get(f"data-{kind}", "")
-            place[kind] = self._pages = int(number) if number.isdecimal() else self._pages + 1
+            place[kind] = self._pages = _number(attributes, f"data-{kind}", self._pages + 1)
         if "data-sheet" in attributes:
             place["sheet"] = attributes["data-sheet"]
         if attributes.get("data-role") in get_args(Role):
@@ -184,7 +183,7 @@ class EventHandler(ContentHandler):
         return place
 
     def _end_row(self, scope: _Scope, table: _Table) -> None:
-        if table.cells:
+        if table.cells or (scope.tag == "tr" and table.grid.covered):  # merged cells may fill a whole row
             table.rows.append(table.grid.row(table.cells))
             table.batched += len(table.cells)
             table.cells = []
@@ -246,6 +245,6 @@ def _quoted(value: str) -> str:
     return f'"{escape(value)}"'
 
 
-def _size(attributes: Mapping[str, str], name: str, largest: int = MAX_COLSPAN) -> int:
+def _number(attributes: Mapping[str, str], name: str, default: int = 1) -> int:
     value = attributes.get(name, "")
-    return min(max(int(value), 1), largest) if value.isdecimal() and len(value) < 10 else 1
+    return int(value) if value.isdecimal() and len(value) < 10 else default

@@ -24,7 +24,7 @@ from pipes_core.model.blocks import (
 )
 from pipes_core.model.events import BlockEvent, DocumentEvent, EnvelopeEvent, MetadataEvent, StatusEvent
 from pipes_core.model.tags import STYLE_TAGS, XHTML
-from pipes_core.parsing.grid import MAX_COLSPAN
+from pipes_core.parsing.grid import Grid
 from pipes_core.render.runs import runs
 from pipes_core.render.safety import safe_target, without_controls
 
@@ -46,8 +46,7 @@ class _Level:
     lists: list[str] = field(default_factory=list)
     in_table: bool = False
     header_rows: int = 0
-    covered: dict[int, int] = field(default_factory=dict)
-    """For each column under a merged cell, the number of rows that it still covers."""
+    grid: Grid = field(default_factory=Grid)
 
 
 class Replayer:
@@ -99,7 +98,7 @@ class Replayer:
             level.header_rows = block.header_rows
         elif isinstance(block, TableRows):
             if not level.in_table:
-                level.in_table, level.covered = True, {}
+                level.in_table, level.grid = True, Grid()
                 self._start("table", **role)
             for row in block.rows:
                 self._row(row, level)
@@ -153,14 +152,13 @@ class Replayer:
             if isinstance(cell, Cell):
                 sizes = {name: str(n) for name, n in (("colspan", cell.colspan), ("rowspan", cell.rowspan)) if n > 1}
                 self._element(tag, cell.text, cell.spans, **sizes)
-                if sizes:
-                    level.covered |= dict.fromkeys(range(column, column + min(cell.colspan, MAX_COLSPAN)), cell.rowspan)
-            elif cell or column not in level.covered:
+                level.grid.cover(column, cell)
+            elif cell or column not in level.grid.covered:
                 handler.startElement(tag, _NO_ATTRIBUTES)
                 self._characters(cell)
                 handler.endElement(tag)
         self._end()
-        level.covered = {column: rows - 1 for column, rows in level.covered.items() if rows > 1}
+        level.grid.end_row()
 
     def _element(self, tag: str, text: str, spans: Sequence[Span], /, **attributes: str | None) -> None:
         self._start(tag, **attributes)
