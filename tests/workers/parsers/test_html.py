@@ -177,3 +177,8 @@ def test_deep_nesting_yields_all_its_text(blocks, tags):
 
 def test_a_drawing_that_is_never_closed_does_not_swallow_the_text_after_it(blocks):
     assert [block.text for block in blocks("<svg><path>one<p>two")] == ["one", "two"]
+
+
+def test_a_negative_span_merges_nothing(blocks):
+    _, batch = blocks("<table><tr><th rowspan=-2 colspan=-2>a<th>b<tr><td>c<td>d</table>")
+    assert batch.rows == [["a", "b"], ["c", "d"]]

@@ -6,7 +6,6 @@ from functools import partial
 from typing import Literal
 from urllib.parse import urljoin
 
-from msgspec import Struct
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pipes_core.model.blocks import (
@@ -25,12 +24,11 @@ from pipes_core.model.blocks import (
 )
 from pipes_core.model.tags import STYLES
 from pipes_core.parsing import Context
-from pipes_core.parsing.grid import MAX_COLSPAN
 from pipes_workers.readers.html import objects
 from pipes_workers.readers.html.inline import InlineText, Look
-from pipes_workers.readers.html.tables import OpenTable, Place
+from pipes_workers.readers.html.lists import Numbering
+from pipes_workers.readers.html.tables import OpenTable
 from pipes_workers.readers.patterns import regex
-from pipes_workers.readers.text.numbering import STYLE_BY_SAMPLE, format_number
 
 LONGEST_ADDRESS = 8192
 
@@ -41,15 +39,7 @@ Kind = Callable[[str, tuple[Span, ...]], Block]
 
 _BATCH = 512
 _LONGEST_ITEM = 1000  # past this, a list item's further paragraphs stand on their own
-_MAX_ROWSPAN = 65534  # HTML, 4.9.11, where zero means all the rows that are left
-_INTEGER = regex(r"\s*([-+]?[0-9]{1,9})")
 _LANGUAGE = regex(r"\blang(?:uage)?-([\w+#.-]{1,40})")
-
-
-class _List(Struct):
-    style: str | None
-    number: int = 1
-    step: int = 1
 
 
 class Flow:
@@ -60,42 +50,43 @@ class Flow:
         """The markup of the frames whose content is written in the page."""
         self._context = context
         self._body = tree.body
-        base = tree.head and tree.head.css_first("base[href]")
-        self._base = base and base.attrs.get("href")
+        bases = [node.attributes.get("href") for node in tree.head.iter() if node.tag == "base"] if tree.head else []
+        self._base = next(filter(None, bases), "")[:LONGEST_ADDRESS]
         self._blocks: list[Block] = []
         self._text = InlineText()
         self._kind: Kind = Paragraph
-        self._item: Kind | None = None  # the list item that still waits for its text
+        self._item: tuple[int, str | None] | None = None  # the depth and marker of a list item that waits for its text
         self._in_heading = False
         self._in_code = False
         self._floating: list[Block] = []  # pictures wait for the end of their paragraph, so as not to split it
-        self._lists: list[_List] = []
+        self._lists: list[Numbering | None] = []
         self._tables: list[OpenTable] = []
 
     def batches(self) -> Iterator[list[Block]]:
-        blocks, openers, add = self._blocks, _OPENERS, self._text.add
-        ancestors: list[tuple[LexborNode, Closer | None]] = []
+        blocks, opener_of, text = self._blocks, _OPENERS.get, self._text
+        ancestors: list[tuple[LexborNode | None, Closer | None, Look]] = []
         node = self._body and self._body.first_child
         while True:
             while node is not None:
-                if (text := node.text_content) is not None:
-                    (self._text.add_verbatim if self._in_code else add)(text)
-                else:
-                    opener = openers.get(node.tag)
+                if (characters := node.text_content) is None:
+                    look, opener = text.look, opener_of(node.tag)
                     closer = opener(self, node) if opener else None
                     if closer is not False:
-                        ancestors.append((node, closer))
+                        ancestors.append((node.next, closer, look))
                         node = node.first_child
                         continue
+                elif self._in_code:
+                    text.write_verbatim(characters)
+                elif text.has_text or not characters.isspace():
+                    text.write(characters)
                 node = node.next
             if not ancestors:
                 break
-            node, closer = ancestors.pop()
-            node = node.next
+            node, closer, text.look = ancestors.pop()
             if closer:
                 closer()
-            if len(blocks) >= _BATCH and not self._tables:
-                yield from self._drained()
+                if len(blocks) >= _BATCH and not self._tables:
+                    yield from self._drained()
         self._end_block()
         yield from self._drained()
 
@@ -106,10 +97,12 @@ class Flow:
 
     def _end_block(self) -> None:
         if self._text.has_text:
-            text, spans = self._text.take()
-            if text:
-                self._blocks.append((self._item or self._kind)(text, spans))
-                self._item = None
+            text, spans = self._text.finish()
+            if text and self._item:
+                (depth, marker), self._item = self._item, None
+                self._blocks.append(ListItem(text, spans, depth=depth, marker=marker))
+            elif text:
+                self._blocks.append(self._kind(text, spans))
             if self._floating:
                 self._blocks += self._floating
                 self._floating.clear()
@@ -136,28 +129,25 @@ class Flow:
 
         return leave
 
-    def _wear(self, look: Look) -> Closer:
-        outer, self._text.look = self._text.look, look
-        return partial(setattr, self._text, "look", outer)
-
     def _address(self, address: str | None) -> str | None:
         address = address and address.strip()
         if address and self._base and not address.startswith(("http:", "https:", "data:")):
             with suppress(ValueError):
-                return urljoin(self._base[:LONGEST_ADDRESS], address)
+                return urljoin(self._base, address)
         return address or None
 
     def skip(self, node: LexborNode) -> Opened:
         return False
 
     def division(self, node: LexborNode) -> Opened:
-        self._boundary()
+        if self._text.has_text:
+            self._boundary()
         return self._boundary
 
     def control(self, node: LexborNode) -> Opened:
         """A box within the line, whose words must not run into those around it."""
-        self._text.add(" ")
-        return partial(self._text.add, " ")
+        self._text.write(" ")
+        return partial(self._text.write, " ")
 
     def heading(self, node: LexborNode, level: int) -> Opened:
         if self._tables:
@@ -178,7 +168,7 @@ class Flow:
 
     def line_break(self, node: LexborNode) -> Opened:
         if self._in_code:
-            self._text.add_verbatim("\n")
+            self._text.write_verbatim("\n")
         elif self._text.gap == "\n":  # pages often part their paragraphs with two
             self._boundary()
         else:
@@ -192,26 +182,19 @@ class Flow:
 
     def style(self, node: LexborNode, kind: SpanKind) -> Opened:
         styles, link = self._text.look
-        if kind in styles or (kind == "code" and self._in_code):
-            return None
-        return self._wear(((*styles, kind), link))
+        if kind not in styles and not (kind == "code" and self._in_code):
+            self._text.look = (*styles, kind), link
+        return None
 
     def link(self, node: LexborNode) -> Opened:
         address = self._address(node.attrs.get("href"))
-        if not address or len(address) > LONGEST_ADDRESS or address.startswith(("javascript:", "data:")):
-            return None
-        return self._wear((self._text.look[0], address))
+        if address and len(address) <= LONGEST_ADDRESS and not address.startswith(("javascript:", "data:")):
+            self._text.look = self._text.look[0], address
+        return None
 
     def listing(self, node: LexborNode) -> Opened:
         self._end_block()
-        entry = _List(None)
-        if node.tag == "ol":
-            attributes = node.attributes
-            entry.style = STYLE_BY_SAMPLE.get(attributes.get("type") or "", "decimal")
-            if "reversed" in attributes:
-                entry.number, entry.step = sum(child.tag == "li" for child in node.iter()), -1
-            entry.number = _integer(attributes.get("start"), entry.number)
-        self._lists.append(entry)
+        self._lists.append(Numbering(node) if node.tag == "ol" else None)
         return self._end_list
 
     def _end_list(self) -> None:
@@ -220,12 +203,9 @@ class Flow:
 
     def item(self, node: LexborNode) -> Opened:
         self._end_block()
-        marker = None
-        if self._lists and (entry := self._lists[-1]).style:
-            number = _integer(node.attrs.get("value"), entry.number)
-            entry.number = number + entry.step
-            marker = f"{format_number(number, entry.style)}."
-        self._item = partial(ListItem, depth=min(max(len(self._lists) - 1, 0), MAX_LIST_DEPTH), marker=marker)
+        lists = self._lists or [None]
+        depth = len(lists) - 1 if len(lists) <= MAX_LIST_DEPTH else MAX_LIST_DEPTH
+        self._item = depth, lists[-1].marker(node) if lists[-1] else None
         return self._end_item
 
     def _end_item(self) -> None:
@@ -234,49 +214,33 @@ class Flow:
 
     def table(self, node: LexborNode) -> Opened:
         leave = self._enter(self._kind)
-        attributes = node.attributes
-        has_borders = attributes.get("border", "0") != "0"
-        table = OpenTable(len(self._blocks), attributes.get("role") in ("presentation", "none"), has_borders)
+        table = OpenTable(node, self._blocks)
         self._tables.append(table)
 
         def close() -> None:
             leave()
-            self._tables.pop().close(self._blocks)
+            self._tables.pop().close()
             if self._tables:
                 self._tables[-1].note_nested(table)
 
         return close
 
-    def _between_cells(self) -> OpenTable | None:
-        """Within MathML, the tree builder lets rows and cells stand anywhere. Those belong to no table."""
-        return self._tables[-1] if self._tables and not self._tables[-1].in_cell else None
-
     def row(self, node: LexborNode) -> Opened:
         self._context.progress()  # nothing is yielded while a table is open
-        if table := self._between_cells():
-            table.rows.append([])
+        if self._tables:
+            self._tables[-1].open_row(node)
         return None
 
     def cell(self, node: LexborNode) -> Opened:
-        table = self._between_cells()
-        if not (table and table.rows):
+        if not (self._tables and self._tables[-1].awaits_cell):
             return None
         self._end_block()
-        table.in_cell = True
-        start, attributes = len(self._blocks), node.attributes
-        colspan = rowspan = 1
-        if attributes:
-            colspan = min(max(_integer(attributes.get("colspan"), 1), 1), MAX_COLSPAN)
-            rowspan = min(abs(_integer(attributes.get("rowspan"), 1)), _MAX_ROWSPAN) or _MAX_ROWSPAN
-        section = node.parent and node.parent.parent
-        is_header = node.tag == "th" or (section is not None and section.tag == "thead")
+        self._tables[-1].open_cell(node)
+        return self._end_cell
 
-        def close() -> None:
-            self._end_block()
-            table.in_cell = False
-            table.rows[-1].append(Place(start, len(self._blocks), colspan, rowspan, is_header))
-
-        return close
+    def _end_cell(self) -> None:
+        self._end_block()
+        self._tables[-1].close_cell()
 
     def apart(self, node: LexborNode, read: Callable[[LexborNode], Iterator[Image | Html]]) -> Opened:
         for block in read(node):
@@ -293,11 +257,6 @@ class Flow:
             self.frames.append(markup)
             return False
         return self.apart(node, objects.outside_frame)
-
-
-def _integer(value: str | None, default: int) -> int:
-    found = _INTEGER.match(value) if value else None
-    return int(found[1]) if found else default
 
 
 _Opener = Callable[[Flow, LexborNode], Opened]

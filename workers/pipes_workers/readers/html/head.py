@@ -20,9 +20,9 @@ _LONGEST_NAME = 200
 
 def page_facts(tree: LexborHTMLParser) -> Facts:
     facts = Facts()
-    title = tree.css_first("title")
-    if title is not None and not title.css_matches("svg title"):
-        facts.set("title", " ".join(title.text().split()))
+    for title in tree.tags("title")[:1]:
+        if not title.css_matches("svg title"):
+            facts.set("title", " ".join(title.text().split()))
     if tree.root is not None:
         facts.set("languages", tree.root.attrs.get("lang") or tree.root.attrs.get("xml:lang"))
     found: dict[str, list[str]] = {}

@@ -19,11 +19,13 @@ def picture(node: LexborNode) -> Iterator[Image]:
 
 
 def drawing(node: LexborNode) -> Iterator[Image | Html]:
-    for image in node.css("image"):
-        yield from picture(image)
-    _remove(node, "title, desc, metadata")  # on icons, they only name the shape or the program that drew it
+    for inner in node.traverse():
+        if inner.tag == "image":
+            yield from picture(inner)
     if node.text().strip():
-        yield from markup(node)
+        _remove(node, "title, desc, metadata")  # on icons, they only name the shape or the program that drew it
+        if node.text().strip():
+            yield from markup(node)
 
 
 def markup(node: LexborNode) -> Iterator[Html]:

@@ -21,9 +21,11 @@ _XML_SYNTAX = regex(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<([A-Za-z][\w:.-]*+)[^<>]*+(?
 _FRAME_TAG = regex(r"<(/?)(?:frameset|noframes)\b[^<>]*>|<frame\b([^<>]*)>", re.IGNORECASE)
 
 _TAG = regex(r"<(/?)([A-Za-z][^\s/<>]*+)[^<>]*+>")
+_TAG_NAME = regex(r"<(/?[A-Za-z][^\s/<>]*+)")
 _NEVER_PILE_UP = NEED_NO_END_TAG | {"a", "script", "style", "table"}  # or cost the tree builder nothing if they do
 _DEEPEST = 512  # where browsers, too, stop nesting
 _TAGS_WORTH_CHECKING = 1 << 14
+_STRETCH = 1 << 14
 
 
 def decode_html(data: bytes, declared_charset: str | None = None) -> str:
@@ -56,10 +58,24 @@ def _as_html(syntax: re.Match[str]) -> str:
 
 
 def _tree(markup: str) -> LexborHTMLParser:
-    data = markup.encode(errors="replace")
-    if data.count(b"<") > _TAGS_WORTH_CHECKING:
-        data = _flattened(markup).encode(errors="replace")
-    return LexborHTMLParser(data, options=LexborDocumentOptions.WO_EVENTS)
+    if markup.count("<") > _TAGS_WORTH_CHECKING and _nests_deeply(markup):
+        markup = _flattened(markup)
+    return LexborHTMLParser(markup.encode(errors="replace"), options=LexborDocumentOptions.WO_EVENTS)
+
+
+def _nests_deeply(markup: str) -> bool:
+    """Tags are counted a stretch at a time, which is far quicker. What a stretch hides is too shallow to matter."""
+    depths: dict[str, int] = {}
+    start = 0
+    while start < len(markup):
+        end = markup.find("<", start + _STRETCH) % (len(markup) + 1)  # or the end, if there is none
+        counts = Counter(map(str.lower, _TAG_NAME.findall(markup, start, end)))
+        for name in {name.removeprefix("/") for name in counts} - _NEVER_PILE_UP:
+            depths[name] = max(depths.get(name, 0) + counts[name] - counts[f"/{name}"], 0)
+            if depths[name] > _DEEPEST:
+                return True
+        start = end
+    return False
 
 
 def _flattened(markup: str) -> str:
