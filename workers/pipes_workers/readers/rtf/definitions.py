@@ -30,15 +30,19 @@ class Fonts:
     """Tells which code page the bytes in each font are in."""
 
     def __init__(self) -> None:
-        self.document_codec = DEFAULT_CODEC
+        self.of_document = Font(DEFAULT_CODEC)
         self.default_font: int | None = None
         self._entries: dict[int | None, bytes] = {}
         self._fonts: dict[int | None, Font] = {}
 
+    @property
+    def document_codec(self) -> str:
+        return self.of_document.codec
+
     def set_codepage(self, codepage: int) -> None:
         codec = codec_for_codepage(codepage)
         # Control words are ASCII, so a wide encoding can only be the one that the text once had.
-        self.document_codec = DEFAULT_CODEC if codec.startswith(("utf-16", "utf-32", "utf-7")) else codec
+        self.of_document = Font(DEFAULT_CODEC if codec.startswith(("utf-16", "utf-32", "utf-7")) else codec)
         self._fonts.clear()
 
     def define(self, table: bytes) -> None:

@@ -8,8 +8,8 @@ from pipes_core.model.blocks import Block
 from pipes_core.parsing import Context
 from pipes_workers.readers.patterns import regex
 from pipes_workers.readers.rtf.definitions import CODEPAGE_WORDS, Fonts
-from pipes_workers.readers.rtf.scanner import CLOSE, OPEN, TEXT, Scanner, is_optional, words
-from pipes_workers.readers.rtf.text import CHARACTERS, Font, TextDecoder
+from pipes_workers.readers.rtf.scanner import Scanner, is_optional, words
+from pipes_workers.readers.rtf.text import CHARACTERS, TextDecoder
 from pipes_workers.readers.text.paragraphs import text_blocks
 
 Original = Literal["html", "text"]
@@ -45,36 +45,36 @@ def _original_text(scanner: Scanner) -> Iterator[str]:
     font: int | None = None
     fallback_size, only_rtf, in_tag = 1, False, False
     outer: list[tuple[int | None, int, bool, bool]] = []
-    for kind, token in scanner:
-        if kind == OPEN:
+    for opens, series, text, closes in scanner:
+        if opens:
             outer.append((font, fallback_size, only_rtf, in_tag))
-        elif kind == CLOSE:
+        for word, number in _relevant(series):
+            if word == b"htmlrtf":
+                only_rtf = number != 0
+            elif word == b"htmltag":
+                in_tag = True
+            elif word in _CHARACTERS:
+                if in_tag or not only_rtf:
+                    yield _CHARACTERS[word]
+            elif word == b"f":
+                font = number
+            elif word == b"uc":
+                fallback_size = max(number, 0)
+            elif word == b"deff":
+                fonts.default_font = number
+            elif word == b"fonttbl":
+                fonts.define(scanner.take_group())
+                text = closes = b""
+            elif word == _SKIP:
+                scanner.skip_group()
+                text = closes = b""
+            else:
+                fonts.set_codepage(CODEPAGE_WORDS.get(word, number))
+        if text and (in_tag or not only_rtf):
+            yield decoder.decode(text, fonts.of_document if in_tag else fonts[font], fallback_size)
+        if closes and outer:
             font, fallback_size, only_rtf, in_tag = outer.pop()
             decoder.fallback_left = 0
-        elif kind == TEXT:
-            if in_tag or not only_rtf:
-                yield decoder.decode(token, Font(fonts.document_codec) if in_tag else fonts[font], fallback_size)
-        else:
-            for word, number in _relevant(token):
-                if word == b"htmlrtf":
-                    only_rtf = number != 0
-                elif word == b"htmltag":
-                    in_tag = True
-                elif word in _CHARACTERS:
-                    if in_tag or not only_rtf:
-                        yield _CHARACTERS[word]
-                elif word == b"f":
-                    font = number
-                elif word == b"uc":
-                    fallback_size = max(number, 0)
-                elif word == b"deff":
-                    fonts.default_font = number
-                elif word == b"fonttbl":
-                    fonts.define(scanner.take_group())
-                elif word == _SKIP:
-                    scanner.skip_group()
-                else:
-                    fonts.set_codepage(CODEPAGE_WORDS.get(word, number))
 
 
 @lru_cache(maxsize=1024)

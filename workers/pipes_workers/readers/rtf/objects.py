@@ -3,7 +3,6 @@
 import binascii
 import re
 from io import BytesIO
-from typing import cast
 
 from pipes_core.parsing import Context, Embedded, TruncatedError
 from pipes_core.source import Source
@@ -64,7 +63,7 @@ def ole_object(source: bytes, context: Context) -> Embedded | None:
     with Source(data, progress=context.progress) as compound:
         found = embedded_object(open_ole(compound), ())
         if found and callable(found.content):  # it reads from the compound file, which is about to be closed
-            return found._replace(content=cast("bytes", found.content()))
+            return found._replace(content=found.content())
     return found
 
 

@@ -10,7 +10,7 @@ from pipes_core.parsing.pieces import with_listings_joined
 from pipes_workers.readers.rtf.controls import CONTROLS, Control
 from pipes_workers.readers.rtf.destinations import DESTINATIONS, WHOLE_GROUPS, skip
 from pipes_workers.readers.rtf.document import Document
-from pipes_workers.readers.rtf.scanner import CLOSE, OPEN, TEXT, Scanner, is_optional, words
+from pipes_workers.readers.rtf.scanner import Scanner, is_optional, words
 from pipes_workers.readers.rtf.state import State
 
 _BLOCKS_PER_BATCH = 256
@@ -33,18 +33,21 @@ def document_items(scanner: Scanner, context: Context) -> Iterator[Item]:
 
 def _read(document: Document, outer: list[State]) -> Iterator[Item]:
     pieces, unsent = document.body.pieces, 0
-    for kind, token in document.scanner:
-        if kind == OPEN:
+    for opens, series, text, closes in document.scanner:
+        if opens:
             outer.append(document.state)
             document.state = replace(document.state, on_close=None)
-        elif kind == CLOSE:
-            _close_group(document, outer)
-        elif kind == TEXT:
-            document.add_text(token)
-            unsent += len(token)
-        else:
-            for control, number in _cached_controls(token) if len(token) < _LONGEST_CACHED else _controls(token):
+        if series:
+            controls, takes_group = _cached_controls(series) if len(series) < _LONGEST_CACHED else _controls(series)
+            for control, number in controls:
                 control(document, number)
+            if takes_group:
+                text = closes = b""
+        if text:
+            document.add_text(text)
+            unsent += len(text)
+        if closes and outer:
+            _close_group(document, outer)
         if pieces and (len(pieces) >= _BLOCKS_PER_BATCH or unsent > _TEXT_PER_BATCH or type(pieces[-1]) is Embedded):
             yield from _batches(document)
             unsent = 0
@@ -63,15 +66,15 @@ def _batches(document: Document) -> Iterator[Item]:
     document.body.pieces.clear()
 
 
-def _controls(series: bytes) -> tuple[tuple[Control, int], ...]:
-    """The words of a series that matter. One without a number means the same as with 1."""
+def _controls(series: bytes) -> tuple[list[tuple[Control, int]], bool]:
+    """The words of a series that matter, and whether the last takes its group. No number means the same as 1."""
     found: list[tuple[Control, int]] = []
     for index, (word, number) in enumerate(words(series)):
         if word in _MEANINGS:
             found.append((_MEANINGS[word], int(number or 1)))
         elif word in WHOLE_GROUPS or (not index and is_optional(series)):
-            return (*found, (WHOLE_GROUPS.get(word, skip), 0))
-    return tuple(found)
+            return [*found, (WHOLE_GROUPS.get(word, skip), 0)], True
+    return found, False
 
 
 _cached_controls = lru_cache(maxsize=4096)(_controls)

@@ -1,7 +1,8 @@
 """Cuts a stream of RTF into tokens.
 
 Most control words only set a look that we ignore, and writers repeat the same series of them. So a whole
-series is one token, whose meaning a reader can cache, and so is text with all its escapes.
+series is taken at once, and a reader can cache its meaning. A token is what most groups consist of: an opening
+brace, such a series, text with all its escapes, and a closing brace. Any of the four may be empty.
 """
 
 import re
@@ -12,22 +13,28 @@ from pipes_core.model.status import Reason
 from pipes_core.parsing import Context, LimitError
 from pipes_workers.readers.patterns import regex
 
-OPEN, CLOSE, WORDS, TEXT, _BINARY = range(1, 6)
+Token = tuple[bytes, bytes, bytes, bytes]
 
 _CHUNK = 1 << 18
 _LONGEST_WORD = 64
 _DEEPEST_GROUP = 10_000
 
+_PLAIN = rb"[\0-\[\]-z|~-\xff]++"  # all but braces and backslashes: `re` takes twice as long over a negated set
 _TOKEN = regex(
-    rb"""[\r\n\0]*+ (?: (\{) | (\})
-    | ((?: (?:\\\*[\r\n]*+)? \\ (?: (?!u-?\d|bin\d) [a-zA-Z]++ (?:-?\d++)? \ ? | [^a-zA-Z'\\{}] ) [\r\n]*+ ){1,200}+)
-    | ((?: [^\\{}]++ | \\'[0-9a-fA-F]{2} | \\[\\{}] | \\u-?\d++ )++)
-    | \\bin(\d{1,12})\ ?
-    | \\'? | \Z )""",
+    rb"""[\r\n\0]*+ (\{?+) [\r\n\0]*+
+    ((?: (?:\\\*[\r\n]*+)? \\ (?: (?!u-?\d|bin\d) [a-zA-Z]++ (?:-?\d++)? \ ? | [^a-zA-Z'\\{}] ) [\r\n]*+ ){0,200}+)
+    ((?: %b | \\'[0-9a-fA-F]{2} | \\[\\{}] | \\u-?\d++ )*+) (\}?+)"""
+    % _PLAIN,
     re.VERBOSE,
 )
+_SERIES = 2
+_NO_TOKEN = regex(rb"\\bin(\d{1,12}) ?|\\'?")  # binary data, or a broken escape
 _WORD = regex(rb"(?:\\\*[\r\n]*)?\\([a-zA-Z]+|.)(-?\d{1,10})?", re.DOTALL)
-_UP_TO_BRACE = regex(rb"(?:[^\\{}]++|\\(?!bin\d).?)*+(?:(\{)|(\})|\\bin(\d{1,12}) ?)?", re.DOTALL)
+_FLAT = rb"%b|\\(?!bin\d).?" % _PLAIN
+_UP_TO_BRACE = regex(  # it passes over whole groups, if they nest no more than two deep
+    rb"(?:%b|\{(?:%b|\{(?:%b)*+\})*+\})*+(?:(\{)|(\})|\\bin(\d{1,12}) ?)?" % (_FLAT, _FLAT, _FLAT), re.DOTALL
+)
+_OPEN, _CLOSE = 1, 2
 
 
 def words(series: bytes) -> list[tuple[bytes, bytes]]:
@@ -51,52 +58,59 @@ class Scanner:
         self._stream = stream
         self._context = context
         self._buffer = self._held = b""
-        self._token_start = self._position = 0
-        self._depth = 0
+        self._position = 0
+        self._token: re.Match[bytes] | None = None
 
-    def __iter__(self) -> Iterator[tuple[int, bytes]]:
+    def __iter__(self) -> Iterator[Token]:
+        """A closing brace may be a stray one, which closes no group."""
+        depth, match = 0, _TOKEN.match
         while self._position < len(self._buffer) or self._fill():
-            token = _TOKEN.match(self._buffer, self._position)
-            assert token  # the pattern takes any byte
-            self._token_start, self._position = token.span()
-            kind = token.lastindex
-            if kind == OPEN:
-                self._depth += 1
-                if self._depth > _DEEPEST_GROUP:
-                    raise LimitError(f"groups nest more than {_DEEPEST_GROUP:,} deep")
-            elif kind == CLOSE:
-                if self._depth:
-                    self._depth -= 1
-                    yield kind, b""
-                if not self._depth and not self._goes_on():
+            self._token = token = match(self._buffer, self._position)
+            assert token  # the pattern may be empty
+            if (end := token.end()) == self._position:
+                self._pass_over()
+                continue
+            self._position = end
+            opens, _, _, closes = parts = token.groups()
+            if opens and (depth := depth + 1) > _DEEPEST_GROUP:
+                raise LimitError(f"groups nest more than {_DEEPEST_GROUP:,} deep")
+            yield parts  # type: ignore[misc]
+            if closes and self._token:
+                depth -= depth > 0
+                if not depth and not self._goes_on():
                     return
-                continue
-            elif kind == _BINARY:
-                for _ in self._bytes(int(token[kind])):
-                    pass
-                continue
-            if kind:
-                yield kind, token[kind]
-        if self._depth:
+        if depth:
             self._context.report(Reason.TRUNCATED, "the RTF ends before its groups are closed")
 
     def take_group(self) -> bytes:
-        """The source from the latest token up to the end of its group, whose CLOSE comes next."""
-        return b"".join([self._buffer[self._token_start : self._position], *self._rest_of_group()])
+        """The source from the latest series to the end of its group.
+
+        That includes the token's text. Its closing brace is to be ignored too: the group's comes as the next token.
+        """
+        assert self._token
+        return b"".join([self._token[_SERIES], *self._rest_of_group()])
 
     def skip_group(self) -> None:
         for _ in self._rest_of_group():
             pass
 
+    def _pass_over(self) -> None:
+        found = _NO_TOKEN.match(self._buffer, self._position)
+        assert found  # a token takes any other byte
+        self._position = found.end()
+        for _ in self._bytes(int(found[1] or 0)):
+            pass
+
     def _rest_of_group(self) -> Iterator[bytes]:
-        depth = 0
+        assert self._token
+        depth, self._position, self._token = 0, self._token.end(_SERIES), None
         while self._position < len(self._buffer) or self._fill():
             found = _UP_TO_BRACE.match(self._buffer, self._position)
             assert found  # the pattern may be empty
             self._position = found.end()
-            if found.lastindex == OPEN:
+            if found.lastindex == _OPEN:
                 depth += 1
-            elif found.lastindex == CLOSE:
+            elif found.lastindex == _CLOSE:
                 if not depth:
                     self._position -= 1
                     yield found[0][:-1]

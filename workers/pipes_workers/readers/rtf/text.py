@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from pipes_workers.readers.patterns import regex
@@ -17,6 +18,7 @@ CHARACTERS = {
 
 _UNICODE = regex(rb"\\u(-?\d{1,10})\d* ?")
 _MARKUP = regex(rb"(\\[\\{}]|\\u-?\d+ ?)|\\[a-zA-Z]+(?:-?\d+)? ?|\\(?!'[0-9a-fA-F]{2}).?|[{}]", re.DOTALL)
+_BACKSLASH = ord("\\")
 _NOT_TEXT = b"\r\n\0"
 _HIGH_SURROGATES = ("\ud800", "\udbff")
 
@@ -33,19 +35,20 @@ class TextDecoder:
     def __init__(self) -> None:
         self.fallback_left = 0
         """How much is still to come of what stands in for a Unicode character in old readers."""
-        self._decoders: dict[str, codecs.IncrementalDecoder] = {}
+        self._decoders: dict[str, Callable[[bytes], str]] = {}
         self._high_surrogate = ""
 
     def decode(self, token: bytes, font: Font, fallback_size: int) -> str:
-        text = self._decoded(token, font.codec, fallback_size)
-        return symbol_text(text, font.symbols) if font.symbols else text
-
-    def _decoded(self, token: bytes, codec: str, fallback_size: int) -> str:
+        codec, symbols = font
         if codec not in self._decoders:
-            self._decoders[codec] = codecs.getincrementaldecoder(codec)("replace")
-        decode = self._decoders[codec].decode
-        if not (self.fallback_left or self._high_surrogate or b"\\" in token):
-            return decode(token.translate(None, _NOT_TEXT))
+            self._decoders[codec] = codecs.getincrementaldecoder(codec)("replace").decode
+        if self.fallback_left or self._high_surrogate or _BACKSLASH in token:
+            text = self._unescaped(token, self._decoders[codec], fallback_size)
+        else:
+            text = self._decoders[codec](token.translate(None, _NOT_TEXT))
+        return symbol_text(text, symbols) if symbols else text
+
+    def _unescaped(self, token: bytes, decode: Callable[[bytes], str], fallback_size: int) -> str:
         token = token.replace(b"\\\\", b"\\x5c").replace(b"\\{", b"{").replace(b"\\}", b"}").replace(b"\\'", b"\\x")
         texts = [self._high_surrogate]
         for index, piece in enumerate(_UNICODE.split(token)):
@@ -60,12 +63,12 @@ class TextDecoder:
         text = "".join(texts)
         self._high_surrogate = text[-1] if _HIGH_SURROGATES[0] <= text[-1:] <= _HIGH_SURROGATES[1] else ""
         text = text.removesuffix(self._high_surrogate)
-        return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # pairs the surrogates
 
 
 def plain_text(source: bytes, codec: str) -> str:
     """The characters in a small piece of RTF, whatever its control words say."""
-    return TextDecoder().decode(_MARKUP.sub(rb"\1", source), Font(codec), 1)
+    return TextDecoder().decode(b"".join(filter(None, _MARKUP.split(source))), Font(codec), 1)
 
 
 def _character(code: int) -> str:
