@@ -1,5 +1,6 @@
 import random
 import struct
+from uuid import UUID
 
 import pytest
 from olefile import OleFileIO
@@ -27,7 +28,7 @@ def test_streams_read_as_olefile_itself_reads_them(name):
     path = FIXTURES / "structure" / name
     ours = opened(path.read_bytes())
     with OleFileIO(str(path)) as theirs:
-        assert (ours.listdir(), ours.root.clsid) == (theirs.listdir(), theirs.root.clsid)
+        assert (ours.listdir(), ours.root.class_id) == (theirs.listdir(), UUID(theirs.root.clsid).bytes_le)
         assert all(ours.read(stream) == theirs.openstream(stream).read() for stream in theirs.listdir())
 
 

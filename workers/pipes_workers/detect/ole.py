@@ -37,7 +37,7 @@ _BY_STREAM = {
     "starwriterdocument": "application/vnd.stardivision.writer",
     "starcalcdocument": "application/vnd.stardivision.calc",
 }
-_BY_CLASS = {"000C1084-0000-0000-C000-000000000046": "application/x-ms-installer"}
+_BY_CLASS = {bytes.fromhex("84100c00 0000 0000 c000 000000000046"): "application/x-ms-installer"}
 # Names that a CompObj stream gives its format ([MS-OLEDS] 2.3.8).
 _BY_FORMAT_NAME = {
     b"MSProject": "application/vnd.ms-project",
@@ -69,6 +69,6 @@ def _kind(ole: "CompoundFile") -> str | None:
         return found
     if any(name.startswith("__substg1.0_") for name in names):
         return "application/vnd.ms-outlook"
-    description = ole.read("\1CompObj") if "\1compobj" in names and not names["\1compobj"].kids else b""
+    description = ole.read("\1CompObj") if "\1compobj" in names and not names["\1compobj"].kids_dict else b""
     named = (media_type for name, media_type in _BY_FORMAT_NAME.items() if name in description)
-    return next(named, _BY_CLASS.get(ole.root.clsid))
+    return next(named, _BY_CLASS.get(ole.root.class_id))

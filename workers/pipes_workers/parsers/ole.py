@@ -23,7 +23,7 @@ def parse(source: Source, context: Context) -> Iterator[Item]:
     if ole.exists(_DRM_CONTENT) or ole.exists(_ENCRYPTED_PACKAGE):
         raise EncryptedError("the document is protected by rights management")
     # A format that has a name of its own, such as Works, may well call its main stream CONTENTS.
-    if context.media_type.startswith("application/x-tika-") and (wrapped := wrapped_file(ole)):
+    if context.media_type.startswith("application/x-tika-") and (wrapped := wrapped_file(ole, ole.root)):
         yield wrapped
     else:
         context.report(Reason.NO_PARSER, f"no parser reads {context.media_type}")

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from enum import IntEnum
 
 from pipes_core.parsing.dates import from_filetime
+from pipes_workers.readers.ole.utf16 import wide_text
 from pipes_workers.readers.text.charset import decode
 from pipes_workers.readers.text.codepages import codec_for_codepage
 
@@ -113,9 +114,8 @@ class Properties(dict[int, tuple[int, bytes | Callable[[], bytes]]]):
 
     def text(self, *tags: int) -> str:
         for tag in tags:
-            if data := self.binary(tag):
-                wide = self.type_of(tag) == STRING
-                text = data.decode("utf-16-le", "replace") if wide else decode(data.rstrip(b"\0"), self.charset)
+            if tag in self and (data := self.binary(tag)):
+                text = wide_text(data) if self.type_of(tag) == STRING else decode(data.rstrip(b"\0"), self.charset)
                 if text := text.replace("\0", "").strip():
                     return text
         return ""

@@ -8,6 +8,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import IO, Any, Self
 
+from msgspec import Struct
+from msgspec.structs import replace
 from olefile import STGTY_STREAM, OleFileIO
 
 from pipes_core.parsing import ParseError, TruncatedError
@@ -21,43 +23,29 @@ _SECTOR_SIZES = (512, 4096)  # 2.2
 _MINI_SECTOR_SIZE, _MINI_STREAM_CUTOFF = 64, 4096
 _HEADER_DIFAT = slice(76, 512)
 _DIRECTORY_ENTRY = struct.Struct("<64sHBx3I16s20xIQ")  # 2.6.1
-_CLASS_ID = struct.Struct("<IHH2s6s")
 _SMALL_FILE = 1 << 20  # one read of this costs less than one for each run of sectors
 
 
-class Node:
+class Node(Struct):
     """A storage or a stream, with the attributes that olefile's own directory entries have."""
 
-    __slots__ = ("class_id", "content", "entry_type", "kids", "kids_dict", "links", "name", "size", "start")
-
-    def __init__(self, directory: bytes, index: int, size_mask: int = -1) -> None:
-        name, length, kind, left, right, child, class_id, start, size = _DIRECTORY_ENTRY.unpack_from(
-            directory, index * _DIRECTORY_ENTRY.size
-        )
-        self.name: str = terminated_text(name[: length - 2 & ~1] if length > 1 else b"")
-        self.entry_type: int = kind
-        self.links: tuple[int, int, int] = (left, right, child)
-        self.start: int = start
-        self.size: int = size & size_mask
-        self.kids: list[Node] = []
-        self.kids_dict: dict[str, Node] = {}
-        self.content: bytes | None = None
-        """Stands in for what the file holds."""
-        self.class_id: bytes = class_id
+    name: str
+    entry_type: int
+    size: int
+    kids_dict: dict[str, "Node"]
+    """By their names in lower case."""
+    start: int = 0
+    class_id: bytes = bytes(16)
+    content: bytes | None = None
+    """Stands in for what the file holds."""
 
     @property
     def is_stream(self) -> bool:
         return self.entry_type == STGTY_STREAM
 
     @property
-    def clsid(self) -> str:
-        first, second, third, fourth, fifth = _CLASS_ID.unpack(self.class_id)
-        text = f"{first:08x}-{second:04x}-{third:04x}-{fourth.hex()}-{fifth.hex()}"
-        return text.upper() if any(self.class_id) else ""
-
-    def adopt(self, kids: Mapping[str, "Node"]) -> None:
-        self.kids_dict = dict(kids)
-        self.kids = sorted(kids.values(), key=attrgetter("name"))
+    def kids(self) -> list["Node"]:
+        return sorted(self.kids_dict.values(), key=attrgetter("name"))
 
 
 class CompoundFile(OleFileIO):  # type: ignore[type-arg]
@@ -104,24 +92,24 @@ class CompoundFile(OleFileIO):  # type: ignore[type-arg]
         if not count:
             raise TruncatedError("the compound file's directory is missing")
         size_mask = 0xFFFFFFFF if self.sectorsize == _SECTOR_SIZES[0] else -1  # 2.6.3: old writers left junk above
-        self.root = Node(directory, 0, size_mask)
-        storages, seen = [self.root], {0}
-        for storage in storages:
-            kids: dict[str, Node] = {}
-            pending = [storage.links[2]]
+        unread = dict(enumerate(_DIRECTORY_ENTRY.iter_unpack(directory[: count * _DIRECTORY_ENTRY.size])))
+        _, _, kind, _, _, child, class_id, start, size = unread.pop(0)
+        self.root = Node("Root Entry", kind, size & size_mask, {}, start, class_id)
+        storages = [(self.root.kids_dict, [child])]
+        for members, pending in storages:
             for index in pending:
-                if index < count and index not in seen:
-                    seen.add(index)
-                    node = Node(directory, index, size_mask)
-                    kids.setdefault(node.name.lower(), node)
-                    pending += node.links[:2]
-                    if not node.is_stream:
-                        storages.append(node)
-            storage.adopt(kids)
+                if index in unread:
+                    name, length, kind, left, right, child, class_id, start, size = unread.pop(index)
+                    name = terminated_text(name[: length - 2 & ~1]) if length > 1 else ""
+                    node = Node(name, kind, size & size_mask, {}, start, class_id)
+                    members.setdefault(name.lower(), node)
+                    pending += left, right
+                    if kind != STGTY_STREAM:
+                        storages.append((node.kids_dict, [child]))
 
     def node(self, path: EntryPath) -> Node | None:
         node: Node | None = self.root
-        for name in path_parts(path):
+        for name in filter(None, path.split("/")) if isinstance(path, str) else path:
             node = node and node.kids_dict.get(name.lower())
         return node
 
@@ -133,43 +121,32 @@ class CompoundFile(OleFileIO):  # type: ignore[type-arg]
     def exists(self, filename: Any) -> bool:
         return self.node(filename) is not None
 
-    def get_size(self, filename: Any) -> int:
-        return self._stream(filename).size
-
-    def read(self, path: EntryPath) -> bytes:
+    def read(self, stream: EntryPath | Node) -> bytes:
         """A whole stream, or less than its size where the file is cut short or its chain is broken."""
-        return b"".join(self.pieces(path, sys.maxsize))
+        return b"".join(self.pieces(stream, sys.maxsize))
 
-    def pieces(self, path: EntryPath, longest: int) -> Iterator[bytes]:
+    def pieces(self, stream: EntryPath | Node, longest: int) -> Iterator[bytes]:
         """The same in pieces, for a stream that may be too large to hold."""
-        node = self._stream(path)
+        node = stream if isinstance(stream, Node) else self.node(stream)
+        if not node or not node.is_stream:
+            raise ParseError(f"the compound file has no stream {node.name if node else stream!r}")
         if node.content is not None:
             return iter([node.content])
         if node.size >= _MINI_STREAM_CUTOFF:
             return _chain(self.fat, self.fp, self.sectorsize, self.sectorsize, node.start, node.size, longest)
         if not self._mini:
             table = self._regular(self.first_mini_fat_sector, self.nb_sect * self.sectorsize)
-            stream = self._regular(self.root.start, self.root.size)
-            self._mini = self.sect2array(table[: len(table) & ~3]), io.BytesIO(stream)
+            mini_stream = self._regular(self.root.start, self.root.size)
+            self._mini = self.sect2array(table[: len(table) & ~3]), io.BytesIO(mini_stream)
         links, sectors = self._mini
         return _chain(links, sectors, _MINI_SECTOR_SIZE, 0, node.start, node.size)
 
     def with_streams(self, streams: Mapping[str, bytes]) -> Self:
         """A view in which these streams are added to the root, or replace its own."""
+        added = {name.lower(): Node(name, STGTY_STREAM, len(data), {}, content=data) for name, data in streams.items()}
         view = copy.copy(self)
-        view.root = copy.copy(self.root)
-        added = {}
-        for name, content in streams.items():
-            node = added[name.lower()] = Node(bytes(_DIRECTORY_ENTRY.size), 0)
-            node.name, node.entry_type, node.size, node.content = name, STGTY_STREAM, len(content), content
-        view.root.adopt(self.root.kids_dict | added)
+        view.root = replace(self.root, kids_dict=self.root.kids_dict | added)
         return view
-
-    def _stream(self, path: EntryPath) -> Node:
-        node = self.node(path)
-        if not node or not node.is_stream:
-            raise ParseError(f"the compound file has no stream {path!r}")
-        return node
 
     def _regular(self, start: int, size: int) -> bytes:
         return b"".join(_chain(self.fat, self.fp, self.sectorsize, self.sectorsize, start, size))
@@ -201,10 +178,6 @@ def _chain(
         yield file.read(min(length, remaining))
         remaining -= length
         sector = table[sector]
-
-
-def path_parts(path: EntryPath) -> list[str]:
-    return list(filter(None, path.split("/")) if isinstance(path, str) else path)
 
 
 def open_ole(source: Source) -> CompoundFile:

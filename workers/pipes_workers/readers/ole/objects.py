@@ -8,7 +8,7 @@ from typing import IO
 
 from pipes_core.parsing import Embedded, ParseError, TruncatedError
 from pipes_workers.readers.ole import CompoundFile
-from pipes_workers.readers.ole.compound import EntryPath, Node, path_parts
+from pipes_workers.readers.ole.compound import EntryPath, Node
 from pipes_workers.readers.ole.writer import Storage, compound_file
 from pipes_workers.readers.streams import pieces_reader
 
@@ -23,24 +23,21 @@ def embedded_object(
     ole: CompoundFile, storage_path: EntryPath, *, slide: int | None = None, sheet: str | None = None
 ) -> Embedded | None:
     """The object in a storage. None if there is no such storage, or it holds only a link or a preview."""
-    path = path_parts(storage_path)
-    storage = ole.node(path)
+    storage = ole.node(storage_path)
     if storage is None:
         return None
-    found = wrapped_file(ole, path)
+    found = wrapped_file(ole, storage)
     if found is None and any(map(_is_content, storage.kids_dict)):
-        found = Embedded(partial(storage_bytes, ole, path))
+        found = Embedded(partial(storage_bytes, ole, storage_path))
     return found and found._replace(slide=slide, sheet=sheet)
 
 
-def wrapped_file(ole: CompoundFile, storage_path: EntryPath = ()) -> Embedded | None:
+def wrapped_file(ole: CompoundFile, storage: Node) -> Embedded | None:
     """The file that a storage only wraps, if that is all it does."""
-    path = path_parts(storage_path)
-    members = _storage(ole, path).kids_dict
-    streams = {name: [*path, entry.name] for name, entry in members.items() if entry.is_stream}
+    streams = {name: node for name, node in storage.kids_dict.items() if node.is_stream}
     if _NATIVE in streams:
         return native_file(ole.read(streams[_NATIVE])[4:])
-    only_contents = list(filter(_is_content, members)) == [_CONTENTS]
+    only_contents = list(filter(_is_content, storage.kids_dict)) == [_CONTENTS]
     for name in (_CONTENTS,) if only_contents else _PACKAGES:
         if name in streams:
             return Embedded(partial(_stream_content, ole, streams[name]))
@@ -73,24 +70,23 @@ def storage_bytes(ole: CompoundFile, storage_path: EntryPath) -> bytes:
     """A storage and all below it, as a compound file of its own."""
     room = ole.file_size
 
-    def copied(storage: Node, path: list[str]) -> Storage:
+    def copied(storage: Node) -> Storage:
         nonlocal room
         members: dict[str, bytes | Storage] = {}
         for entry in storage.kids:
-            inner = [*path, entry.name]
-            members[entry.name] = ole.read(inner) if entry.is_stream else copied(entry, inner)
+            members[entry.name] = ole.read(entry) if entry.is_stream else copied(entry)
             room -= len(members[entry.name])
             if room < 0:  # only streams that share sectors can outgrow their file
                 raise ParseError("the streams of an embedded object overlap")
         return members
 
-    path = path_parts(storage_path)
-    storage = _storage(ole, path)
-    return compound_file(copied(storage, path), storage.class_id)
+    if not (storage := ole.node(storage_path)):
+        raise ParseError("the storage of an embedded object is missing")
+    return compound_file(copied(storage), storage.class_id)
 
 
-def _stream_content(ole: CompoundFile, path: list[str]) -> bytes | IO[bytes]:
-    return _checked(ole.read(path), ole.get_size(path))
+def _stream_content(ole: CompoundFile, stream: Node) -> bytes | IO[bytes]:
+    return _checked(ole.read(stream), stream.size)
 
 
 def _checked(content: bytes, size: int) -> bytes | IO[bytes]:
@@ -101,12 +97,6 @@ def _checked(content: bytes, size: int) -> bytes | IO[bytes]:
         raise TruncatedError("the embedded file is cut short")
 
     return content if len(content) >= size else pieces_reader(broken())
-
-
-def _storage(ole: CompoundFile, path: list[str]) -> Node:
-    if not (storage := ole.node(path)):
-        raise ParseError("the storage of an embedded object is missing")
-    return storage
 
 
 def _is_content(name: str) -> bool:

@@ -6,7 +6,6 @@ olefile reads these too, but leaves strings undecoded and gives up on a set at i
 import struct
 from collections.abc import Iterator
 from datetime import datetime
-from uuid import UUID
 
 from pipes_core.model.events import Value
 from pipes_core.parsing import Context, Facts
@@ -23,10 +22,10 @@ _SET_LIST = 28  # 2.21: where FMTID0 and Offset0 stand, and after them FMTID1 an
 _DICTIONARY, _CODEPAGE = 0, 1  # 2.1: reserved property identifiers
 _UTF16, _WESTERN = 1200, 1252
 
-# [MS-OSHARED] 2.3.3.2: each set's format identifier, and its properties.
-_SUMMARY = UUID("f29f85e0-4ff9-1068-ab91-08002b27b3d9").bytes_le
-_DOCUMENT_SUMMARY = UUID("d5cdd502-2e9c-101b-9397-08002b2cf9ae").bytes_le
-_USER_DEFINED = UUID("d5cdd505-2e9c-101b-9397-08002b2cf9ae").bytes_le
+# [MS-OSHARED] 2.3.3.2: each set's format identifier as it is stored, and its properties.
+_SUMMARY = bytes.fromhex("e0859ff2 f94f 6810 ab91 08002b27b3d9")
+_DOCUMENT_SUMMARY = bytes.fromhex("02d5cdd5 9c2e 1b10 9397 08002b2cf9ae")
+_USER_DEFINED = bytes.fromhex("05d5cdd5 9c2e 1b10 9397 08002b2cf9ae")
 _FIELDS: dict[bytes, dict[int, Field]] = {
     _SUMMARY: {
         2: "title", 4: "authors", 5: "keywords", 6: "description", 12: "created", 13: "modified", 14: "page_count",
