@@ -1,6 +1,6 @@
 """A presentation's DocumentContainer ([MS-PPT] 2.4.1): which pages there are, and what they refer to."""
 
-from functools import partial
+from functools import lru_cache, partial
 
 from msgspec import Struct, field
 
@@ -10,6 +10,7 @@ from pipes_workers.parsers.ppt import records as kinds
 from pipes_workers.parsers.ppt.footers import read_footers
 from pipes_workers.parsers.ppt.persist import read_directory
 from pipes_workers.parsers.ppt.records import by_kind, extension, strings
+from pipes_workers.parsers.ppt.styles import text_runs
 from pipes_workers.readers.ole import escher
 from pipes_workers.readers.ole.escher import Record, record_at, records
 from pipes_workers.readers.ole.utf16 import terminated_text
@@ -53,6 +54,7 @@ class Deck:
         self.notes_footers = read_footers(parts.get((kinds.HEADERS_FOOTERS, _NOTES_FOOTERS)))
         self.outline_styles = _outline_styles(by_kind(parts.get((kinds.INFO_LIST, 0))).get(kinds.TAGS))
         self.fonts = _font_names(by_kind(parts.get((kinds.ENVIRONMENT, 0))).get(kinds.FONT_LIST))
+        self.text_runs = lru_cache(text_runs)  # the cells of a table and the labels of a diagram are much alike
         self.links: dict[int, str] = {}
         self.objects: dict[int, Embedded] = {}
         if objects := parts.get((kinds.OBJECT_LIST, 0)):

@@ -169,8 +169,11 @@ class PageReader:
         members = parts[escher.CLIENT_TEXTBOX].children() if escher.CLIENT_TEXTBOX in parts else []
         if members and members[0].kind == kinds.OUTLINE_REFERENCE:
             return self._outline_text(members[0].number())
-        later = {record.kind: record for record in extension(client.get(kinds.TAGS), "___PPT9")}
-        return Text(members, self._deck, later.get(kinds.TEXT_STYLE_9))
+        later = None
+        for record in extension(client.get(kinds.TAGS), "___PPT9"):
+            if record.kind == kinds.TEXT_STYLE_9:
+                later = record
+        return Text(members, self._deck, later)
 
     def _outline_text(self, index: int) -> Text:
         style = self._deck.outline_styles.get((self._page.identifier, index))
@@ -189,4 +192,5 @@ def _is_table(group_shape: Record) -> bool:
 
 def _joined(lines: list[Line]) -> Cell:
     """A line for each paragraph, behind its number if it has one."""
-    return as_cell(joined([Cell(*prefixed(marker, text, spans)) for text, spans, _, marker in lines]))
+    cells = [Cell(*prefixed(marker, text, spans)) for text, spans, _, marker in lines]
+    return cells[0] if len(cells) == 1 else as_cell(joined(cells))

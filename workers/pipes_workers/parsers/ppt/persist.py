@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pipes_core.parsing import ParseError
 from pipes_workers.parsers.ppt.records import DOCUMENT, PERSIST_DIRECTORY, USER_EDIT
-from pipes_workers.readers.ole.escher import Record, record_at, records
+from pipes_workers.readers.ole.escher import Record, persist_offsets, record_at, records
 
 _TOKEN_AND_EDIT = struct.Struct("<12x2I")  # 2.3.2: CurrentUserAtom
 _ENCRYPTED_TOKEN = 0xF3D1C4DF
@@ -45,19 +45,11 @@ def read_directory(edit: Record) -> Directory:
         room -= directory.end - directory_offset
         if edit.kind != USER_EDIT or directory.kind != PERSIST_DIRECTORY or room < 0:
             raise ParseError("the chain of edits is broken")
-        _add_entries(directory, offsets)
+        for identifier, offset in persist_offsets(directory):
+            offsets.setdefault(identifier, offset)
         if not previous or (older := record_at(stream, previous)).start == edit.start:
             break
         edit = older
     if document not in offsets or (found := record_at(stream, offsets[document])).kind != DOCUMENT:
         raise ParseError("the directory names no document")
     return Directory(found, offsets)
-
-
-def _add_entries(directory: Record, offsets: dict[int, int]) -> None:
-    """2.3.5: each entry is a first identifier and a count in one word, then that many offsets."""
-    words = iter(struct.unpack_from(f"<{(directory.end - directory.start) // 4}I", directory.data, directory.start))
-    for entry in words:
-        first = entry & 0xFFFFF
-        for identifier, offset in zip(range(first, first + (entry >> 20)), words, strict=False):
-            offsets.setdefault(identifier, offset)

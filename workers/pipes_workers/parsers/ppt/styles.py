@@ -83,7 +83,10 @@ def text_runs(data: bytes, length: int) -> tuple[list[ParagraphRun], list[Charac
         baseline = int.from_bytes(data[at - 2 : at], "little", signed=True) if mask & _BASELINE else 0
         # 2.9.67: pp9rt has only the last four bits of an index that goes on growing.
         numbering += ((font_style >> 10 if mask & _FONT_STYLE else 0) - numbering) % NUMBERING_CYCLE
-        characters.append((end := end + count, _styles(font_style & mask, baseline), numbering, font))
+        styles = _styles(font_style & mask, baseline)
+        if characters and characters[-1][1:] == (styles, numbering, font):  # as when only the colour changes
+            characters.pop()
+        characters.append((end := end + count, styles, numbering, font))
     paragraphs.append((sys.maxsize, 0, None))
     characters.append((sys.maxsize, (), 0, -1))
     return paragraphs, characters
@@ -140,7 +143,7 @@ def _styles(font_style: int, baseline: int) -> Styles:
 
 
 def _word(data: bytes, at: int) -> int:
-    return int.from_bytes(data[at : at + 2], "little")
+    return data[at] | data[at + 1] << 8 if at + 1 < len(data) else 0
 
 
 def _mask(data: bytes, at: int) -> int:

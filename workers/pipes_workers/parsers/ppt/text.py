@@ -10,7 +10,7 @@ from pipes_core.model.blocks import Span
 from pipes_core.parsing import TextBuilder
 from pipes_workers.parsers.ppt import records as kinds
 from pipes_workers.parsers.ppt.deck import Deck
-from pipes_workers.parsers.ppt.styles import NUMBERING_CYCLE, CharacterRun, numberings, text_runs
+from pipes_workers.parsers.ppt.styles import NUMBERING_CYCLE, CharacterRun, numberings
 from pipes_workers.readers.ole.escher import Record
 from pipes_workers.readers.ole.utf16 import positioned_text
 from pipes_workers.readers.patterns import regex
@@ -40,7 +40,7 @@ class Text:
         self._characters = ""
         self._style = b""
         self._style_9 = style_9
-        self._fonts = deck.fonts
+        self._deck = deck
         self._fields: dict[int, int] = {}
         self._links: list[tuple[int, int, str]] = []
         target = None
@@ -69,7 +69,7 @@ class Text:
     def lines(self, bullets: Mapping[int, bool], fields: Mapping[int, str], link: str | None = None) -> list[Line]:
         """`bullets` is what the master gives each depth, `fields` what each type of field shows, `link` the shape's."""
         text = self._characters.replace("\v", "\n")
-        paragraphs, characters = text_runs(self._style, len(text))
+        paragraphs, characters = self._deck.text_runs(self._style, len(text))
         if not text.isascii():
             text = _SYMBOL.sub(partial(self._symbol, characters), text)
         built = None
@@ -100,7 +100,7 @@ class Text:
 
     def _symbol(self, runs: list[CharacterRun], sign: re.Match[str]) -> str:
         font = runs[bisect_right(runs, sign.start(), key=itemgetter(0))][3]
-        return symbol_text(sign[0], self._fonts.get(font))
+        return symbol_text(sign[0], self._deck.fonts.get(font))
 
     def _built(
         self, text: str, runs: list[CharacterRun], fields: Mapping[int, str], shape_link: str | None

@@ -17,6 +17,7 @@ from pipes_workers.readers.ole.utf16 import terminated_text
 
 HEADER_SIZE = 8
 _read_header = struct.Struct("<HHI").unpack_from  # 2.2.1
+_from_bytes = int.from_bytes  # binding the method takes as long as calling it
 _PROPERTY = struct.Struct("<HI")  # 2.2.7
 
 # 2.2: record types.
@@ -56,7 +57,8 @@ class Record(Struct, gc=False):
 
     @property
     def is_cut(self) -> bool:
-        return int.from_bytes(self.data[self.start - 4 : self.start], "little") > self.end - self.start
+        size: int = _read_header(self.data, self.start - HEADER_SIZE)[2]
+        return size > self.end - self.start
 
     def children(self) -> list["Record"]:
         return records(self.data, self.start, self.end)
@@ -73,8 +75,8 @@ class Record(Struct, gc=False):
 
     def number(self, offset: int = 0, size: int = 4) -> int:
         """An unsigned integer in the body."""
-        start, end = self.start + offset, self.start + offset + size
-        return int.from_bytes(self.data[start : end if end < self.end else self.end], "little")
+        start = self.start + offset
+        return _from_bytes(self.data[start : start + size if start + size < self.end else self.end], "little")
 
 
 def records(data: bytes, start: int = 0, end: int | None = None) -> list[Record]:
@@ -104,6 +106,14 @@ def shapes(drawing: Record) -> Iterator[Record]:
             yield record
         elif record.kind in (DRAWING, SHAPE_GROUP):
             pending += reversed(record.children())
+
+
+def persist_offsets(directory: Record) -> Iterator[tuple[int, int]]:
+    """[MS-PPT] 2.3.5: each entry is a first identifier and a count in one word, then that many offsets."""
+    words = iter(struct.unpack_from(f"<{(directory.end - directory.start) // 4}I", directory.data, directory.start))
+    for entry in words:
+        count, first = divmod(entry, 1 << 20)
+        yield from zip(range(first, first + count), words, strict=False)
 
 
 class Properties:

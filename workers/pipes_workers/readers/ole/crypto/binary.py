@@ -8,6 +8,7 @@ from itertools import cycle
 from pipes_core.parsing import ParseError
 from pipes_workers.readers.ole import CompoundFile
 from pipes_workers.readers.ole.crypto.ciphers import Rc4, rc4_cipher, xor_mask
+from pipes_workers.readers.ole.escher import STORE_ENTRY, persist_offsets, record_at
 
 Streams = dict[str, bytes]
 
@@ -32,7 +33,6 @@ _CURRENT_EDIT = struct.Struct("<16xI")
 _USER_EDIT = struct.Struct("<20xI12xI")  # offsetPersistDirectory and encryptSessionPersistIdRef
 _DOCUMENT = "PowerPoint Document"
 # [MS-ODRAW] 2.2.32, and 2.2.24 to 2.2.30
-_BLIP_STORE_ENTRY = 0xF007
 _STORE_ENTRY_FIELDS, _NAME_LENGTH_FIELD = (1, 1, 16, 2, 4, 4, 4, 1, 1, 1, 1), 8
 _METAFILES, _METAFILE_HEADER_SIZE, _UID_SIZE = range(0xF01A, 0xF01D), 34, 16
 
@@ -116,10 +116,10 @@ def _powerpoint(ole: CompoundFile, passwords: Sequence[str]) -> Streams:
     data = ole.read(_DOCUMENT)
     (edit,) = _CURRENT_EDIT.unpack_from(ole.read("Current User"))
     directory, session = _USER_EDIT.unpack_from(data, edit)
-    offsets = dict(_persistent_objects(_record_body(data, directory)))
+    offsets = dict(persist_offsets(record_at(data, directory)))
     if session not in offsets:
         raise ParseError("the presentation does not say how it is encrypted")
-    cipher = rc4_cipher(_record_body(data, offsets[session]), passwords)
+    cipher = rc4_cipher(record_at(data, offsets[session]).body, passwords)
     del offsets[session]
     plain, end = bytearray(data), 0
     for number, start in sorted(offsets.items(), key=lambda item: item[1]):
@@ -129,18 +129,6 @@ def _powerpoint(ole: CompoundFile, passwords: Sequence[str]) -> Streams:
             plain[start:end] = cipher.block(data[start:end], number)
     streams = {_DOCUMENT: bytes(plain)} | _summaries(ole, "EncryptedSummary", cipher)
     return streams | ({"Pictures": _pictures(ole.read("Pictures"), cipher)} if ole.exists("Pictures") else {})
-
-
-def _record_body(data: bytes, offset: int) -> bytes:
-    start = offset + _RECORD_HEADER.size
-    return data[start : start + _RECORD_HEADER.unpack_from(data, offset)[2]]
-
-
-def _persistent_objects(directory: bytes) -> Iterator[tuple[int, int]]:
-    words = iter(struct.unpack_from(f"<{len(directory) // 4}I", directory))
-    for word in words:
-        count, first = divmod(word, 1 << 20)
-        yield from zip(range(first, first + count), words, strict=False)
 
 
 def _pictures(data: bytes, cipher: Rc4) -> bytes:
@@ -155,7 +143,7 @@ def _pictures(data: bytes, cipher: Rc4) -> bytes:
     while len(plain) + _RECORD_HEADER.size <= len(data):
         options, kind, length = _RECORD_HEADER.unpack(take(_RECORD_HEADER.size))
         end = len(plain) + length
-        if kind == _BLIP_STORE_ENTRY:  # any picture that it holds follows as a record of its own
+        if kind == STORE_ENTRY:  # any picture that it holds follows as a record of its own
             fields = [take(size) for size in _STORE_ENTRY_FIELDS]
             take(int.from_bytes(fields[_NAME_LENGTH_FIELD]))
         else:
