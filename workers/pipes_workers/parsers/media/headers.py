@@ -57,7 +57,7 @@ def _jpeg(source: Source, header: Header) -> None:
     position, resources = 2, []
     for _ in range(_MOST_SEGMENTS):
         start = source.peek(9, position)
-        if len(start) < 9 or start[:2] == bytes((_FILL, _START_OF_SCAN)):
+        if len(start) < 9 or (start[0], start[1]) == (_FILL, _START_OF_SCAN):
             break
         marker, size = start[1], max(int.from_bytes(start[2:4]) - 2, 0)
         if start[0] != _FILL or marker == _FILL:  # decoders step over bytes between segments

@@ -1,7 +1,6 @@
 """A picture's size and metadata, and its text where it has some or OCR is on. No pixel is decoded otherwise."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from pipes_core.model.blocks import Paragraph
 from pipes_core.model.status import Reason
@@ -12,22 +11,11 @@ from pipes_workers.parsers.media.exif import add_captions, add_capture
 from pipes_workers.parsers.media.headers import NETPBM, READERS, Header
 from pipes_workers.parsers.media.iptc import add_iptc
 from pipes_workers.parsers.media.metafiles import emf_text, wmf_text
-from pipes_workers.readers.xmp import add_xmp
 
 _DRAWN_TEXT = {"image/emf": emf_text, "image/wmf": wmf_text}
 _READ_BY_OCR = frozenset(
-    {
-        "image/jpeg",
-        "image/png",
-        "image/gif",
-        "image/bmp",
-        "image/tiff",
-        "image/webp",
-        "image/jp2",
-        "image/avif",
-        *NETPBM,
-    }
-)
+    {"image/jpeg", "image/png", "image/gif", "image/bmp", "image/tiff", "image/webp", "image/jp2", "image/avif"}
+).union(NETPBM)
 _PNG_FIELDS: dict[str, Field] = {
     "Title": "title",
     "Author": "authors",
@@ -40,7 +28,7 @@ def parse(source: Source, context: Context) -> Iterator[Item]:
     kind = next((name for name in context.media_types.lineage(context.media_type) if name in READERS), None)
     header, facts = Header(), Facts()
     # Odd metadata is common and costs no content, so it is reported to a context that nobody reads.
-    unheard = replace(context)
+    unheard = Context(settings=context.settings, media_types=context.media_types, budget=context.budget)
     if kind:
         with unheard.tolerating("header"):
             READERS[kind](source, header)
@@ -52,7 +40,7 @@ def parse(source: Source, context: Context) -> Iterator[Item]:
         if text := _DRAWN_TEXT[kind](source.read_all()):
             yield Paragraph(text)
     elif context.settings.ocr == "auto" and context.media_type in _READ_BY_OCR:
-        from pipes_workers.readers.ocr import ocr_image  # loads Tesseract
+        from pipes_workers.readers.ocr import ocr_image  # OCR is off by default
 
         yield ocr_image(source.read_all(), context)
 
@@ -67,8 +55,9 @@ def _add_facts(facts: Facts, header: Header, context: Context) -> None:
         with context.tolerating("EXIF"):
             add_capture(facts, header.exif)
     if header.xmp:
-        with context.tolerating("XMP"):
-            add_xmp(facts, header.xmp, context)
+        from pipes_workers.readers.xmp import add_xmp  # loads lxml
+
+        add_xmp(facts, header.xmp, context)
     if header.iptc:
         add_iptc(facts, header.iptc)
     if header.exif:
