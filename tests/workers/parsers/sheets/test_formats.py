@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipes_workers.parsers.sheets.formats import Styles, general, iso_formatter, number_formatter, written_number
+from pipes_workers.parsers.sheets.formats import Styles, general, iso_formatter, number_formatter
 
 ACCOUNTING = '_($* #,##0.00_);_($* (#,##0.00);_($* "-"??_);_(@_)'
 PHONE = "[<=9999999]###-####;(###) ###-####"
@@ -78,4 +78,4 @@ def test_the_section_for_text_puts_its_literals_around_it():
 
 @given(st.text('0#?.,%/;@Ee+-ymdhsab19[]<>="\\_*{} ', max_size=14), st.floats())
 def test_no_code_and_no_value_makes_formatting_fail(code, value):
-    assert isinstance(written_number(number_formatter(code), str, repr(value)), str)
+    assert isinstance(number_formatter(code)(value), str)

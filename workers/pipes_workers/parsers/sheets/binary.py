@@ -2,9 +2,8 @@
 
 import struct
 from collections.abc import Callable
-from functools import partial
 
-from pipes_workers.parsers.sheets.formats import Formatter, Styles, general
+from pipes_workers.parsers.sheets.formats import Formatter, Styles
 from pipes_workers.parsers.sheets.memo import Memo
 from pipes_workers.parsers.sheets.sheet import clean
 
@@ -19,7 +18,10 @@ _pack_high_half, _unpack_double = struct.Struct("<4xi").pack, struct.Struct("<d"
 
 
 class Values:
-    """What cells show, by their style and then their stored value."""
+    """What cells show, by their style and then their stored value. Styles with one format share what is known.
+
+    It grows with each different number, so its owner takes a new one from time to time.
+    """
 
     doubles: Memo[int, Memo[float, str]]
     rks: Memo[int, Memo[int, str]]
@@ -27,28 +29,22 @@ class Values:
     strings: Memo[int, Callable[[str], str]]
 
     def __init__(self, styles: Styles, shared_string: Callable[[int], str]) -> None:
-        self.doubles = Memo(lambda style: Memo(partial(_double, styles.formatter(style))))
-        self.rks = Memo(lambda style: Memo(partial(_rk, styles.formatter(style))))
+        doubles: Memo[Formatter, Memo[float, str]] = Memo(Memo)
+        rks: Memo[Formatter, Memo[int, str]] = Memo(_rk_memo)
+        self.doubles = Memo(lambda style: doubles[styles.formatter(style)])
+        self.rks = Memo(lambda style: rks[styles.formatter(style)])
         self.shared_strings = Memo(lambda style: styles.around_text(style, shared_string))
         self.strings = Memo(lambda style: styles.around_text(style, clean))
-
-    def forget(self) -> None:
-        self.doubles.clear()
-        self.rks.clear()
 
 
 def error_text(code: int) -> str:
     return _ERRORS.get(code, "#N/A")
 
 
-def _double(show: Formatter, value: float) -> str:
-    try:
-        return show(value).strip()
-    except (ValueError, OverflowError):
-        return general(value)
+def _rk_memo(show: Formatter) -> Memo[int, str]:
+    def show_rk(rk: int) -> str:
+        """A signed 32-bit number whose high 30 bits are an integer, or the start of a double."""
+        value = rk >> 2 if rk & _RK_INTEGER else _unpack_double(_pack_high_half(rk & ~3))[0]
+        return show(value / 100 if rk & _RK_TIMES_100 else value)
 
-
-def _rk(show: Formatter, rk: int) -> str:
-    """A signed 32-bit number whose high 30 bits are an integer, or the start of a double."""
-    value = rk >> 2 if rk & _RK_INTEGER else _unpack_double(_pack_high_half(rk & ~3))[0]
-    return _double(show, value / 100 if rk & _RK_TIMES_100 else value)
+    return Memo(show_rk)

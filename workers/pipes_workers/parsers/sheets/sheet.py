@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from msgspec import Struct, field
+from msgspec.structs import astuple
 
 from pipes_core.model.blocks import MAX_CELL_SPAN, Block, Cell, Paragraph, Role, Span
 from pipes_workers.readers.patterns import regex
@@ -20,7 +21,7 @@ _LARGEST_LINKED_AREA = 64
 _MARGIN_CODE = regex(r'&("[^"]*"?|\d+|K[0-9A-Fa-f]{2}[0-9A-Fa-f+-][0-9A-Fa-f]{3}|P[+-]\d+|.)', re.DOTALL)
 
 
-class Area(NamedTuple):
+class Area(Struct, frozen=True, gc=False):
     """Both ends are included, and rows count as the sheet's `rows` do."""
 
     top: int
@@ -48,7 +49,8 @@ class Sheet(Struct):
     """Headers and footers, with their formatting codes."""
 
     def table(self) -> Iterator[list[Block]]:
-        return sheet_blocks(self.name, self._rich_rows() if self.merges or self.links else self.rows)
+        rows = self._rich_rows() if self.merges or self.links else self.rows
+        return sheet_blocks(self.name, rows, merging={area.top for area in self.merges})
 
     def remarks(self) -> Iterator[Block]:
         """The comments, and then each different header and footer."""
@@ -68,7 +70,8 @@ class Sheet(Struct):
         for area in self.merges:
             merges.setdefault(area.top, {})[area.left] = area
         links: dict[int, dict[int, str]] = {}
-        for (top, bottom, left, right), target in self.links:
+        for area, target in self.links:
+            top, bottom, left, right = astuple(area)
             if not 0 < max(bottom - top + 1, 0) * (right - left + 1) <= _LARGEST_LINKED_AREA:
                 bottom, right = top, left
             for number in range(top, bottom + 1):
@@ -93,13 +96,14 @@ def _rich_cells(texts: dict[int, str], merges: dict[int, Area], links: dict[int,
     return cells
 
 
-def rich_cell(text: str, link: str | None, area: Area) -> Cell:
+def rich_cell(text: str, link: str | None, area: Area) -> str | Cell:
     spans = (Span(0, len(text), "link", link),) if link else ()
-    return Cell(text, spans, _span(area.left, area.right), _span(area.top, area.bottom))
+    colspan, rowspan = _span(area.left, area.right), _span(area.top, area.bottom)
+    return Cell(text, spans, colspan, rowspan) if spans or colspan * rowspan > 1 else text
 
 
 def _span(first: int, last: int) -> int:
-    return min(max(last - first + 1, 1), MAX_CELL_SPAN)
+    return 1 if last <= first else min(last - first + 1, MAX_CELL_SPAN)
 
 
 def clean(text: str) -> str:

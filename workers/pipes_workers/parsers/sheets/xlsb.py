@@ -86,13 +86,12 @@ class _BinaryWorkbook(PackagedWorkbook):
                 yield Comment(cell, author, _string(body, 1))
 
     def _rows(self, batches: Iterable[list[Record]]) -> Iterator[TextRow]:
-        values = Values(self.styles, self.strings.get)
         cells: dict[int, str] = {}
         number, column = 0, -1
         try:
             for count, batch in enumerate(batches):
                 if count % _BATCHES_REMEMBERED == 0:
-                    values.forget()
+                    values = Values(self.styles, self.strings.get)
                 for kind, body in batch:
                     if kind in _SHORT_CELLS:
                         kind, body = kind - _SHORT_CELLS.start + _BLANK, struct.pack("<I", column + 1) + body

@@ -1,13 +1,14 @@
 """The XML Spreadsheet of Excel 2002 and 2003."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 
 from pipes_core.model.blocks import Cell, Role
 from pipes_core.parsing import Context, Facts, Item, batched
 from pipes_core.parsing.facts import Field
 from pipes_core.source import Source
-from pipes_workers.parsers.sheets.formats import iso_formatter, number_formatter, written_number
+from pipes_workers.parsers.sheets.formats import iso_formatter, number_formatter
 from pipes_workers.parsers.sheets.sheet import BOOLEANS, Area, Comment, Sheet, cell_name, clean, rich_cell
 from pipes_workers.readers.ooxml.markup import is_on
 from pipes_workers.readers.sheet_layout import SparseRow, sheet_blocks
@@ -102,7 +103,8 @@ def _column_styles(first_row: Element) -> dict[int, str]:
 
 def _shown(text: str, kind: str | None, code: str) -> str:
     if kind == "Number":
-        return written_number(number_formatter(code), clean, text)
+        with suppress(ValueError):
+            return number_formatter(code)(float(text))
     if kind == "DateTime":
         return iso_formatter(code)(text)
     return BOOLEANS[is_on(text)] if kind == "Boolean" else text

@@ -24,10 +24,10 @@ _COMMON = regex(r"([^0#?.]*)#*(0+)(?:\.(0+))?([^0#?.]*)")
 def general(value: float) -> str:
     """Whole numbers in full up to 15 digits, and others to ten."""
     size = abs(value)
+    if not size % 1 and size < 1e15:
+        return str(int(value))
     if 0.1 <= size < 1e9:
         return f"{value:.10g}"
-    if size == 0:
-        return "0"
     if not math.isfinite(size):
         return "#NUM!"
     if 1e9 <= size < 1e15:

@@ -57,7 +57,7 @@ class Styles(Struct):
 
 @lru_cache(maxsize=1024)
 def number_formatter(code: str, is_1904: bool = False) -> Formatter:
-    """The result may have spaces around it. A code that would hide every value shows them as General."""
+    """A value that the code cannot show is shown as General. So are all, if it would hide them all."""
     sections = split_sections(code[:_LONGEST_CODE])[:3]
     if len(sections) > 1 and sections[-1].is_for_text:
         sections.pop()
@@ -71,25 +71,21 @@ def number_formatter(code: str, is_1904: bool = False) -> Formatter:
         for index, (section, show, condition) in enumerate(zip(sections, shows, _conditions(sections), strict=True))
     ]
 
+    # Unless a section has a condition, the first takes all positive values.
+    show_first, first_limit = shows[0], 0 if any(section.condition for section in sections) else _INFINITY
+
     def show_any(value: float) -> str:
-        if -_INFINITY < value < _INFINITY:
-            for compare, limit, show, show_negative in choices:
+        try:
+            if 0 < value < first_limit:
+                return show_first(value).strip()
+            for compare, limit, show, show_negative in choices if -_INFINITY < value < _INFINITY else ():
                 if compare(value, limit):
-                    return show_negative(value) if show_negative and value < 0 else show(abs(value))
+                    return (show_negative(value) if show_negative and value < 0 else show(abs(value))).strip()
+        except (ValueError, OverflowError):
+            pass
         return general(value)
 
-    if any(section.condition for section in sections):
-        return show_any
-    show_positive = shows[0]
-    return lambda value: show_positive(value) if 0 < value < _INFINITY else show_any(value)
-
-
-def written_number(show: Formatter, as_text: Callable[[str], str], text: str) -> str:
-    """A number that is stored as text. `as_text` takes what turns out to be none."""
-    try:
-        return show(float(text)).strip()
-    except (ValueError, OverflowError):
-        return as_text(text)
+    return show_any
 
 
 def iso_formatter(code: str) -> Callable[[str], str]:
@@ -98,7 +94,7 @@ def iso_formatter(code: str) -> Callable[[str], str]:
 
     def show_written(text: str) -> str:
         serial = serial_number(text := text.strip())
-        return text if serial is None or show is general else show(serial).strip()
+        return text if serial is None or show is general else show(serial)
 
     return show_written
 

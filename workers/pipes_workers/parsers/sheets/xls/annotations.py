@@ -1,6 +1,7 @@
 """What a sheet or a chart holds besides its cells: comments, text boxes, links, headers and the drawing."""
 
 import struct
+from itertools import starmap
 
 from pipes_core.model.blocks import Role
 from pipes_workers.parsers.sheets.sheet import Area, Comment, Sheet, cell_name
@@ -51,7 +52,7 @@ class Annotations:
                 self.texts.append(book.string(body, 2, 1))
             case biff.MERGE_CELLS:
                 count = min(number(body, 0), (len(body) - 2) // _AREA.size)
-                sheet.merges += map(Area._make, _AREA.iter_unpack(body[2 : 2 + count * _AREA.size]))
+                sheet.merges += starmap(Area, _AREA.iter_unpack(body[2 : 2 + count * _AREA.size]))
             case biff.HLINK:
                 target = hyperlink_target(b"".join(record.pieces)[_LINK_OBJECT:])
                 sheet.links.append((Area(*_AREA.unpack_from(body)), target))

@@ -3,6 +3,7 @@
 from pipes_core.model.status import Reason
 from pipes_core.parsing import Context, EncryptedError
 from pipes_workers.parsers.sheets.formats import Styles
+from pipes_workers.parsers.sheets.memo import Memo
 from pipes_workers.parsers.sheets.xls import records as biff
 from pipes_workers.parsers.sheets.xls.records import Record, number, shared_strings, unicode_string
 from pipes_workers.readers.text.codepages import DEFAULT_CODEC, codec_for_codepage
@@ -26,7 +27,8 @@ class Book:
             self.version = 5
         # A cell in BIFF2 names its format itself, which then stands for its style.
         self.styles = Styles(format_ids=list(range(_BIFF2_FORMATS)) if self.version == 2 else [])
-        self.strings: list[str] = []
+        self.strings = Memo(self._missing_string)
+        """The shared strings, by their index."""
         self.sheets: list[tuple[str, int]] = []
         """The name of each, and where it starts."""
         self.drawing_group: list[bytes] = []
@@ -42,9 +44,7 @@ class Book:
     def decode(self, characters: bytes) -> str:
         return characters.decode(self._codec, "replace")
 
-    def shared_string(self, index: int) -> str:
-        if index < len(self.strings):
-            return self.strings[index]
+    def _missing_string(self, index: int) -> str:
         self.context.report(Reason.CORRUPT, "a cell refers to a shared string that is missing")
         return ""
 
@@ -62,7 +62,7 @@ class Book:
             case biff.BOUND_SHEET if self.version >= 5 and number(body, 5, 1) != _VBA_MODULE:
                 self.sheets.append((self.string(body, 6, 1), number(body, 0, 4)))
             case biff.SST:
-                self.strings += shared_strings(record.pieces)
+                self.strings.update(enumerate(shared_strings(record.pieces), len(self.strings)))
             case biff.DRAWING_GROUP:
                 self.drawing_group += record.pieces
             case biff.DATE_1904:

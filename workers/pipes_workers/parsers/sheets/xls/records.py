@@ -7,7 +7,8 @@ import struct
 from codecs import utf_16_le_decode
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from pipes_workers.parsers.sheets.sheet import clean
 
@@ -35,24 +36,21 @@ _STRING_HEADER = struct.Struct("<HB")
 _SST_COUNTS_SIZE = 8
 
 
-class Record(NamedTuple):
+class Record(Struct, gc=False):
     kind: int
+    body: bytes
     pieces: list[bytes]
     """The body, and those of the Continue records that follow."""
-
-    @property
-    def body(self) -> bytes:
-        return self.pieces[0]
 
 
 def record_at(data: bytes, position: int, last: int) -> tuple[Record, int]:
     """Also where the next one starts. No Continue record that starts after `last` is taken."""
     kind, size = RECORD_HEADER.unpack_from(data, position)
     pieces = [data[position + 4 : (position := position + 4 + size)]]
-    while position <= last and RECORD_HEADER.unpack_from(data, position)[0] == CONTINUE:
+    while position <= last and data[position] == CONTINUE and not data[position + 1]:
         size = number(data, position + 2)
         pieces.append(data[position + 4 : (position := position + 4 + size)])
-    return Record(kind, pieces), position
+    return Record(kind, pieces[0], pieces), position
 
 
 def number(body: bytes, start: int, size: int = 2) -> int:

@@ -62,20 +62,21 @@ class SubstreamReader:
         self.position = position
         self._last = limit - RECORD_HEADER.size
         self._book = book
-        self._values = Values(book.styles, book.shared_string)
+        self._values = Values(book.styles, book.strings.__getitem__)
         self._open: list[tuple[Substream, Cells]] = []
         self._awaits_string: tuple[int, int, int] | None = None
 
     def read(self) -> None:
         book = self._book
-        self._other_record()
+        first, self.position = record_at(book.data, self.position, self._last)
+        self._other_record(first)
         while self._open and self.position <= self._last:
             try:
                 self._read_stretch(min(self.position + _BYTES_PER_STRETCH, self._last))
             except struct.error:
                 if self.position < len(book.data):
                     book.context.report(Reason.CORRUPT, "a cell's record is too short")
-            self._values.forget()
+            self._values = Values(book.styles, book.strings.__getitem__)
             book.context.progress()
         if self._open and self._last + RECORD_HEADER.size < len(book.data):
             book.context.report(Reason.CORRUPT, "a sheet's records run into the next")
@@ -89,49 +90,47 @@ class SubstreamReader:
         rk_cell, double_cell = _RK_CELL.unpack_from, _DOUBLE_CELL.unpack_from
         strings, rks, doubles = self._values.shared_strings, self._values.rks, self._values.doubles
         double_kinds = (NUMBER, FORMULA) if self._book.version > 2 else (NUMBER,)
-        while position <= last:
-            kind, size = header(data, position)
-            start = position + 4
-            position = start + size
-            if kind not in _WANTED:
-                continue
-            self.position = position
-            if kind == LABEL_SST:
-                row, column, style, index = index_cell(data, start)
-                if text := strings[style](index):
-                    cells[row][column] = text
-                continue
-            if kind in double_kinds:
-                row, column, style, value = double_cell(data, start)
-                if value == value:  # a NaN holds a result of another type
-                    if text := doubles[style][value]:
-                        cells[row][column] = text
+        try:
+            while position <= last:
+                kind, size = header(data, position)
+                start = position + 4
+                position = start + size
+                if kind == LABEL_SST:
+                    row, column, style, index = index_cell(data, start)
+                    text = strings[style](index)
+                elif kind not in _WANTED:
                     continue
-            elif kind == RK:
-                row, column, style, rk = rk_cell(data, start)
-                if text := rks[style][rk]:
+                elif kind in double_kinds:
+                    row, column, style, value = double_cell(data, start)
+                    # A NaN holds a result of another type.
+                    text = doubles[style][value] if value == value else self._rare_cell(kind, data[start:position])
+                elif kind == RK:
+                    row, column, style, rk = rk_cell(data, start)
+                    text = rks[style][rk]
+                elif kind == MUL_RK:
+                    row, column = header(data, start)
+                    texts = cells[row]
+                    for style, rk in _RK_ENTRY.iter_unpack(data[start + 4 : position - 2]):
+                        if text := rks[style][rk]:
+                            texts[column] = text
+                        column += 1
+                    continue
+                elif kind in _RARE_CELLS:
+                    row, column = header(data, start)
+                    text = self._rare_cell(kind, data[start:position])
+                else:
+                    record, position = record_at(data, start - 4, self._last)
+                    self._other_record(record)
+                    if not self._open:
+                        return
+                    cells = self._open[-1][1]
+                    continue
+                if text:
                     cells[row][column] = text
-                continue
-            elif kind == MUL_RK:
-                row, column = header(data, start)
-                texts = cells[row]
-                for style, rk in _RK_ENTRY.iter_unpack(data[start + 4 : position - 2]):
-                    if text := rks[style][rk]:
-                        texts[column] = text
-                    column += 1
-                continue
-            if kind in _RARE_CELLS:
-                self._rare_cell(kind, data[start:position])
-                continue
-            self.position = start - 4
-            self._other_record()
-            if not self._open:
-                return
-            position, cells = self.position, self._open[-1][1]
-        self.position = position
+        finally:
+            self.position = position
 
-    def _other_record(self) -> None:
-        record, self.position = record_at(self._book.data, self.position, self._last)
+    def _other_record(self, record: Record) -> None:
         kind = record.kind
         if kind in BOOK_RECORDS:
             self._book.add(record)
@@ -147,33 +146,29 @@ class SubstreamReader:
             self._open[-1] = chart, chart.chart_data.setdefault(number(record.body, 0), defaultdict(dict))
         elif kind in (biff.STRING, biff.STRING_2) and self._awaits_string:
             row, column, style = self._awaits_string
-            self._put(row, column, self._values.strings[style](self._string_result(record)))
+            if text := self._values.strings[style](self._string_result(record)):
+                self._open[-1][1][row][column] = text
             self._awaits_string = None
 
-    def _rare_cell(self, kind: int, body: bytes) -> None:
+    def _rare_cell(self, kind: int, body: bytes) -> str:
         row, column, style = _CELL.unpack_from(body)
         value = body[_CELL.size :]
         if kind in _BIFF2_CELLS or (kind == FORMULA and self._book.version == 2):
             style, value = style >> 8 & _BIFF2_FORMAT_BITS, value[1:]
-        if kind in (biff.LABEL, biff.RICH_LABEL, biff.LABEL_2):
-            text = self._values.strings[style](self._book.string(value, 0, 1 if kind == biff.LABEL_2 else 2))
-        elif kind in (biff.BOOL_ERR, biff.BOOL_ERR_2):
-            code, is_error = struct.unpack_from("BB", value)
-            text = error_text(code) if is_error else BOOLEANS[bool(code)]
-        elif kind == biff.INTEGER_2:
-            text = self._values.doubles[style][number(value, 0)]
-        elif kind in _FORMULAS and value[6:8] == b"\xff\xff":
+        if kind in _FORMULAS and value[6:8] == b"\xff\xff":
             self._awaits_string = (row, column, style) if value[0] == _STRING_RESULT else None
-            text = {_BOOLEAN_RESULT: BOOLEANS[bool(value[2])], _ERROR_RESULT: error_text(value[2])}.get(value[0], "")
-        else:
-            text = self._values.doubles[style][struct.unpack_from("<d", value)[0]]
-        self._put(row, column, text)
+            if value[0] == _ERROR_RESULT:
+                return error_text(value[2])
+            return BOOLEANS[bool(value[2])] if value[0] == _BOOLEAN_RESULT else ""
+        if kind in (biff.LABEL, biff.RICH_LABEL, biff.LABEL_2):
+            return self._values.strings[style](self._book.string(value, 0, 1 if kind == biff.LABEL_2 else 2))
+        if kind in (biff.BOOL_ERR, biff.BOOL_ERR_2):
+            code, is_error = struct.unpack_from("BB", value)
+            return error_text(code) if is_error else BOOLEANS[bool(code)]
+        stored = number(value, 0) if kind == biff.INTEGER_2 else struct.unpack_from("<d", value)[0]
+        return self._values.doubles[style][stored]
 
     def _string_result(self, record: Record) -> str:
         if self._book.version == 8:
             return continued_characters([record.body[2:], *record.pieces[1:]], number(record.body, 0))[0]
         return self._book.string(b"".join(record.pieces), 0, 1 if record.kind == biff.STRING_2 else 2)
-
-    def _put(self, row: int, column: int, text: str) -> None:
-        if text:
-            self._open[-1][1][row][column] = text

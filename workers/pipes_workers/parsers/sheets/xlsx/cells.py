@@ -6,10 +6,10 @@ chunk, at a fifth of the speed.
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import lru_cache
 
 from pipes_core.parsing import Context, ParseError, TruncatedError
-from pipes_workers.parsers.sheets.formats import Styles, general, iso_formatter, written_number
+from pipes_workers.parsers.sheets.formats import Formatter, Styles, general, iso_formatter
 from pipes_workers.parsers.sheets.memo import Memo
 from pipes_workers.parsers.sheets.sheet import BOOLEANS, TextRow
 from pipes_workers.parsers.sheets.strings import SharedStrings
@@ -23,12 +23,11 @@ DATA_START, DATA_END = "<sheetData", "</sheetData"
 # Column letters, row number, other attributes, and the value or inline string. The bounds keep failures cheap.
 _CELL = regex(
     r"""<c\ r="([A-Z]{1,3}+)([0-9]{1,9}+)"([^>]{0,200}+)(?<!/)>
-        (?: <v> | <is><t[^>]{0,40}+> | (?: <f[^>]{0,200}+> [^<]*+ (?:</f>|) | ) (?:<v[^>]{0,40}+>|) )
+        (?: <v> | \s*+ (?: <is>\s*+<t[^>]{0,40}+> | (?:<f[^>]{0,200}+> [^<]*+ (?:</f>\s*+|) | ) (?:<v[^>]{0,40}+>|) ) )
         ([^<]*+)
-        (?: </v></c> | </t></is></c> | </c> )""",
+        (?: </v></c> | (?: </v>\s*+ | </t>\s*+</is>\s*+ | ) </c> )""",
     re.VERBOSE,
 )
-_INDENTATION = regex(r">\s++<(?!/t>)")
 _ATTRIBUTE = regex(r"""\s([st])\s*=\s*["'](\w*)""")
 _REFERENCE = regex(r"\$?([A-Za-z]{1,3})\$?([0-9]{1,9})")
 _LONGEST_EXACT_INTEGER = 15
@@ -60,7 +59,7 @@ class RowReader:
         self._last_row = 0
         self._shown = Memo(self._values)
         """What cells show, by their attributes and then their value."""
-        self._shared = Memo(self._shared_string)
+        self._by_reader: Memo[Callable[[str], str], Memo[str, str]] = Memo(Memo)
 
     def rows(self, chunks: Iterable[str]) -> Iterator[TextRow]:
         """`chunks` is the whole part, cut between rows."""
@@ -68,7 +67,7 @@ class RowReader:
         for count, chunk in enumerate(chunks):
             if count % _CHUNKS_REMEMBERED == 0:
                 self._shown.clear()
-                self._shared.clear()
+                self._by_reader.clear()
             if not is_inside:
                 head, opened, chunk = chunk.partition(DATA_START)
                 if "</c>" in head or ":sheetData" in head:
@@ -85,15 +84,15 @@ class RowReader:
             raise TruncatedError("the sheet ends before its last row")
 
     def _rows_in(self, markup: str) -> list[TextRow]:
-        count = markup.count("</c")
-        found = _CELL.findall(markup)
-        if len(found) != count and len(found := _CELL.findall(_INDENTATION.sub("><", markup))) != count:
+        pieces = _CELL.split(markup)
+        if "</c" in "".join(pieces[:: _CELL.groups + 1]):
             return list(self._rows_in_tree(markup))
         rows: list[TextRow] = []
         cells: dict[int, str] = {}
-        current, columns, shown, shared = "", _COLUMNS, self._shown, self._shared
+        current, columns, shown, shared = "", _COLUMNS, self._shown, self._by_reader[self._shared_string]
         held, held_count = self._strings.held, len(self._strings.held)
-        for letters, number, attributes, value in found:
+        each = iter(pieces)
+        for _, letters, number, attributes, value in zip(each, each, each, each, each, strict=False):
             if number != current:
                 current, cells = number, {}
                 rows.append((int(number), cells))
@@ -124,8 +123,8 @@ class RowReader:
             yield self._last_row, cells
 
     def _values(self, attributes: str) -> Memo[str, str]:
-        read = self._reader(attributes)
-        return self._shared if read == self._shared_string else Memo(read)
+        """Styles that differ only in their looks share what is known."""
+        return self._by_reader[self._reader(attributes)]
 
     def _reader(self, attributes: str) -> Callable[[str], str]:
         """What shows the values of cells with this style and type (18.18.11)."""
@@ -142,8 +141,7 @@ class RowReader:
                 return text_of
             case "d":
                 return iso_formatter(self._styles.code(style))
-        show = self._styles.formatter(style)
-        return _general_number if show is general else partial(written_number, show, text_of)
+        return _number_reader(self._styles.formatter(style))
 
     def _shared_string(self, value: str) -> str:
         try:
@@ -162,10 +160,17 @@ def _value_in(cell: Element) -> str:
     return ""
 
 
-def _general_number(value: str) -> str:
-    if value.isdigit() and len(value) <= _LONGEST_EXACT_INTEGER and value[0] != "0":
-        return value
-    return written_number(general, text_of, value)
+@lru_cache(maxsize=1024)
+def _number_reader(show: Formatter) -> Callable[[str], str]:
+    def read(value: str) -> str:
+        if show is general and value.isdigit() and len(value) <= _LONGEST_EXACT_INTEGER and value[0] != "0":
+            return value
+        try:
+            return show(float(value))
+        except ValueError:
+            return text_of(value)
+
+    return read
 
 
 def _up_to_last_cell(chunk: str) -> str:

@@ -50,14 +50,18 @@ def chunks(stream: BufferedReader, name: str) -> Iterator[str]:
         yield _simplified("".join(held), prefix)
 
 
+def _has_sections(markup: str) -> bool:
+    return "!" in markup and "<!" in markup  # one character is found far faster than two
+
+
 def _ends_in_section(markup: str) -> bool:
-    return "!" in markup and any(markup.rfind(start) > markup.rfind(end) for start, end in _SECTION_MARKS)
+    return _has_sections(markup) and any(markup.rfind(start) > markup.rfind(end) for start, end in _SECTION_MARKS)
 
 
 def _simplified(markup: str, prefix: str) -> str:
     if "\r" in markup:  # XML 1.0, 2.11
         markup = markup.replace("\r\n", "\n").replace("\r", "\n")
-    if "!" in markup and "<!" in markup:  # one character is found far faster than two
+    if _has_sections(markup):
         markup = _SECTION.sub(lambda section: (section[1] or "").replace("&", "&amp;").replace("<", "&lt;"), markup)
     return markup.replace(f"<{prefix}", "<").replace(f"</{prefix}", "</") if prefix else markup
 

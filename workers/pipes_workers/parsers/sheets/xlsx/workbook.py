@@ -13,7 +13,8 @@ from pipes_workers.readers.patterns import regex
 from pipes_workers.readers.xml import integer, local_name, parse_xml
 
 _ROOT_TAG = regex(r"<(\w++)[^<>]*+>")
-_PLAIN_STRING = regex(r"<si><t[^<>]{0,40}+>([^<]*+)</t></si>")
+_PLAIN_STRING = regex(r"<si><t[^>]{0,40}+>([^<]*+)</t></si>")
+_STRING_END = regex(r"<(?:/si\s*|si\s*/)>")
 _MERGE = regex(r"""<mergeCell\s+ref=["']([^"'<]*)""")
 
 
@@ -35,7 +36,7 @@ class XmlWorkbook(PackagedWorkbook):
         rest = ""
         for chunk in chunks(self.package.archive.open(part), "si"):
             texts, rest = _strings_in(chunk)
-            self.strings.extend([text_of(text) if "&" in text or "_x" in text else text.strip() for text in texts])
+            self.strings.extend(texts)
         if "<si" in rest:
             raise TruncatedError("the shared strings are cut short")
 
@@ -72,12 +73,21 @@ class XmlWorkbook(PackagedWorkbook):
 
 
 def _strings_in(chunk: str) -> tuple[list[str], str]:
-    """The character data of each string, and the start of any that does not end. Most are `<si><t>text</t></si>`."""
-    if len(texts := _PLAIN_STRING.findall(chunk)) == chunk.count("<si"):
-        return texts, ""
-    *items, rest = chunk.replace("<si/>", "</si>").replace("<si />", "</si>").split("</si>")
-    texts = [text if item[:7] == "<si><t>" and "<" not in (text := item[7:-4]) else rich_text(item) for item in items]
-    return texts, rest
+    """The strings, and the start of any that does not end. Most are plain, and the others lie between those."""
+    *pieces, last = _PLAIN_STRING.split(chunk)
+    texts: list[str] = []
+    each = iter(pieces)
+    for between, text in zip(each, each, strict=True):
+        if between:
+            texts += _other_strings(between)[0]
+        texts.append(text_of(text) if "&" in text or "_" in text else text.strip())
+    others, rest = _other_strings(last)
+    return texts + others, rest
+
+
+def _other_strings(markup: str) -> tuple[list[str], str]:
+    *items, rest = _STRING_END.split(markup)
+    return [text_of(rich_text(item)) for item in items], rest
 
 
 def _without_rows(pieces: Iterable[str]) -> str:
