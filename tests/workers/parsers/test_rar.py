@@ -1,3 +1,5 @@
+import zlib
+
 import pytest
 
 from pipes_core.settings import MIB, Limits
@@ -58,6 +60,17 @@ def test_folders_and_links_are_no_loss(parse):
     builder.add_bytes(b"pears", "deep/a.txt")
     document = parse(builder.to_bytes())
     assert (children(document), document.status.code) == ({"deep/a.txt": "pears"}, "success")
+
+
+def test_attributes_from_windows_do_not_make_a_file_a_link(parse):
+    data = bytearray(rar("rar29", {"a.txt": "pears"}, store=True))
+    end = data.index(b"a.txt")
+    start = end - 32
+    data[end - 4 : end] = (0xA020).to_bytes(4, "little")  # archive, not indexed, and with ReFS's integrity stream
+    size = int.from_bytes(data[start + 5 : start + 7], "little")
+    data[start : start + 2] = (zlib.crc32(data[start + 2 : start + size]) & 0xFFFF).to_bytes(2, "little")
+    document = parse(bytes(data))
+    assert (children(document), document.status.code) == ({"a.txt": "pears"}, "success")
 
 
 def test_a_file_beyond_the_budget_is_not_decoded(parse):

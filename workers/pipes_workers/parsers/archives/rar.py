@@ -24,6 +24,7 @@ from pipes_core.units import format_size
 from pipes_workers.readers.text.charset import decode
 
 _BATCH_BYTES = 1 << 26
+_UNIX = (1, 3)  # as RAR 5 and RAR 4 number it
 _NO_PASSWORD = "no password given opens this RAR archive"
 
 # "RAR 5.0 archive format": signature, and general archive block format.
@@ -63,9 +64,7 @@ def _open(data: bytes, context: Context) -> tuple[rars.RarFile, tuple[str, ...]]
 
 class _Unpacker:
     def __init__(self, archive: rars.RarFile, context: Context, passwords: tuple[str, ...]) -> None:
-        self.members = [
-            member for member in archive.infolist() if not (member.is_dir() or stat.S_ISLNK(member.file_attr & 0xFFFF))
-        ]
+        self.members = [member for member in archive.infolist() if not (member.is_dir() or _is_link(member))]
         self._archive = archive
         self._context = context
         self._passwords = passwords
@@ -111,6 +110,11 @@ class _Unpacker:
         if len(batch) == 1:
             self._context.report(Reason.ENCRYPTED, _NO_PASSWORD)
         raise EncryptedError(_NO_PASSWORD)
+
+
+def _is_link(member: rars.RarInfo) -> bool:
+    """The attributes are a mode only on Unix. Two of Windows' own add up to that of a link."""
+    return member.host_os in _UNIX and stat.S_ISLNK(member.file_attr & 0xFFFF)
 
 
 def _modified(member: rars.RarInfo, zone: str) -> Metadata | None:
