@@ -64,6 +64,11 @@ def test_styles_and_outline_levels_say_what_a_paragraph_is(read):
     ]
 
 
+def test_a_listing_keeps_its_indents_and_empty_lines(read):
+    document = read(r"{\stylesheet{\s4 Source Code;}}\s4 if ripe:\par\par\tab pick()\par")
+    assert document.blocks == [Code("if ripe:\n\n\tpick()")]
+
+
 def test_emphasis_and_links_are_spans(read):
     link = r'{\field{\*\fldinst{HYPERLINK "https://example.org/"}}{\fldrslt\ul c}}'
     assert read(rf"\b a\b0\i b\plain{link}").blocks[0].spans == (

@@ -66,7 +66,9 @@ class Story:
     def end_paragraph(self, shape: Shape) -> None:
         self._end_table()
         is_heading = 0 <= shape.outline < BODY_TEXT and self.role is None
-        if is_heading:
+        if shape.kind == "code" and shape.marker == "" and not is_heading:  # its indent and its empty lines count
+            self.pieces.append(Code(self.take_text().rstrip(), role=self.role))
+        elif is_heading:
             self._drop_common_look()
         self._write(shape.marker if is_heading else None)
         text, spans = self._builder.take()
@@ -77,8 +79,6 @@ class Story:
             self.pieces.append(Heading(text, spans, level=min(shape.outline + 1, MAX_HEADING_LEVEL)))
         elif shape.marker != "":
             self.pieces.append(ListItem(text, spans, depth=shape.depth, marker=shape.marker, role=role))
-        elif shape.kind == "code":
-            self.pieces.append(Code(text, role=role))
         else:
             self.pieces.append((Quote if shape.kind == "quote" else Paragraph)(text, spans, role=role))
         self._place_anchored()
