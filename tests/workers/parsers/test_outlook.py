@@ -140,6 +140,12 @@ def test_an_appointment_shows_its_place(parse):
     assert texts(parse(in_msg)) == texts(parse(in_tnef)) == ["Location: The barn"]
 
 
+def test_an_attached_appointment_shows_its_place_too(parse):
+    attached = {METHOD: 5, DATA: Message({CLASS: "IPM.Appointment", 0x8000: "The barn"})}
+    document = parse(msg_file(Message({SUBJECT: "Fwd"}, attachments=[attached]), long_ids=[0x8208]))
+    assert texts(document.embedded[0]) == ["Location: The barn"]
+
+
 def test_a_contact_shows_its_fields(parse):
     document = parse(msg_file(Message({CLASS: "IPM.Contact", NAME: "Bo", 0x3A1C: "555 0100"})))
     assert texts(document) == ["Name: Bo\nMobile phone: 555 0100"]

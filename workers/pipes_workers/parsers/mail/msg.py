@@ -83,7 +83,7 @@ def _attachment(ole: CompoundFile, storage: Node, context: Context) -> Attachmen
     if stream := ole.node([storage.name, value_name(Tag.ATTACH_DATA, BINARY)]):
         child = Embedded(partial(_file, ole, stream, context))
     elif properties.integer(Tag.ATTACH_METHOD) == EMBEDDED_MESSAGE:
-        child = Embedded(partial(storage_bytes, ole, inner))
+        child = Embedded(partial(storage_bytes, ole, inner, NAMES))  # 2.2.3: one mapping serves all messages
     else:
         with context.tolerating("an attached object"):
             child = embedded_object(ole, inner)

@@ -6,6 +6,8 @@ from functools import partial
 from io import BytesIO
 from typing import IO
 
+from msgspec.structs import replace
+
 from pipes_core.parsing import Embedded, ParseError, TruncatedError
 from pipes_workers.readers.ole import CompoundFile
 from pipes_workers.readers.ole.compound import EntryPath, Node
@@ -66,8 +68,8 @@ def native_file(data: bytes) -> Embedded | None:
     return Embedded(partial(_checked, content, size), name.replace("\\", "/").rpartition("/")[2].strip("\0") or None)
 
 
-def storage_bytes(ole: CompoundFile, storage_path: EntryPath) -> bytes:
-    """A storage and all below it, as a compound file of its own."""
+def storage_bytes(ole: CompoundFile, storage_path: EntryPath, *shared: str) -> bytes:
+    """A storage and all below it, as a compound file of its own. `shared` names the root's storages that it needs."""
     room = ole.file_size
 
     def copied(storage: Node) -> Storage:
@@ -82,7 +84,8 @@ def storage_bytes(ole: CompoundFile, storage_path: EntryPath) -> bytes:
 
     if not (storage := ole.node(storage_path)):
         raise ParseError("the storage of an embedded object is missing")
-    return compound_file(copied(storage), storage.class_id)
+    borrowed = {node.name.lower(): node for node in map(ole.node, shared) if node}
+    return compound_file(copied(replace(storage, kids_dict=borrowed | storage.kids_dict)), storage.class_id)
 
 
 def _stream_content(ole: CompoundFile, stream: Node) -> bytes | IO[bytes]:
