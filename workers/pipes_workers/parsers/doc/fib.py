@@ -124,7 +124,8 @@ class WordFile:
         return list(dict.fromkeys(numbers))
 
     def _optional_stream(self, name: str) -> bytes:
-        return self.ole.read(name) if self.ole.exists(name) else b""
+        node = self.ole.node(name)
+        return self.ole.read(node) if node and node.is_stream else b""
 
 
 def plc(data: bytes, item_size: int) -> tuple[tuple[int, ...], list[bytes]]:
