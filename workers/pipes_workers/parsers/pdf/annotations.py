@@ -9,6 +9,7 @@ from pipes_workers.parsers.pdf.document import Document
 from pipes_workers.parsers.pdf.pdfium import Box, Handle, lib, read_string
 
 _LINK, _POPUP, _FILE_ATTACHMENT, _WIDGET = 2, 16, 17, 20  # FPDF_ANNOT_* in fpdf_annot.h
+_COMBO_BOX, _LIST_BOX, _TEXT_FIELD = 4, 5, 6  # FPDF_FORMFIELD_* in fpdf_formfill.h
 _UNCHECKED = "Off"  # 12.7.4.2.3
 
 _rectangle = (c_float * 4)()
@@ -60,14 +61,25 @@ def _field(document: Document, widget: Handle, known_fields: set[str]) -> str | 
     if not (lib.FPDFAnnot_HasKey(widget, b"V") or lib.FPDFAnnot_HasKey(widget, b"Parent")):
         return None
     value = _text(widget, b"V") or _tidy(read_string(lib.FPDFAnnot_GetFormFieldValue, document.form, widget))
-    if not value or value == _UNCHECKED:
+    if not value:
         return None
+    kind = lib.FPDFAnnot_GetFormFieldType(document.form, widget)
+    if value == _UNCHECKED and kind not in (_COMBO_BOX, _LIST_BOX, _TEXT_FIELD):
+        return None
+    if kind == _LIST_BOX:
+        value = ", ".join(_choices(document.form, widget)) or value
     name = read_string(lib.FPDFAnnot_GetFormFieldName, document.form, widget) or _text(widget, b"T")
-    if name in known_fields:
+    if name and name in known_fields:
         return None
     known_fields.add(name)
     label = _tidy(read_string(lib.FPDFAnnot_GetFormFieldAlternateName, document.form, widget)) or name
     return f"{label.rstrip(':')}: {value}" if label else value
+
+
+def _choices(form: Handle, widget: Handle) -> list[str]:
+    options = range(lib.FPDFAnnot_GetOptionCount(form, widget))
+    chosen = (index for index in options if lib.FPDFAnnot_IsOptionSelected(form, widget, index))
+    return [_tidy(read_string(lib.FPDFAnnot_GetOptionLabel, form, widget, index)) for index in chosen]
 
 
 def _text(annotation: Handle, key: bytes) -> str:
