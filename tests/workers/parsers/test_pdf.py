@@ -1,3 +1,4 @@
+import hashlib
 import io
 import zlib
 from pathlib import Path
@@ -8,6 +9,7 @@ from pypdf import PdfWriter
 from docpipes import Supervisor
 from pipes_core.model.blocks import Heading, ListItem, Paragraph
 from pipes_core.settings import MIB, Limits
+from pipes_workers.parsers.pdf.cmaps import with_short_identity_maps
 from tests.workers.parsers.pdf_builder import Pdf, text
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
@@ -88,6 +90,22 @@ def test_filled_fields_are_given_once_under_their_labels(parse):
     pdf.page(entries=f"/Annots [{' '.join(twins + others)}]")
     document = parse(pdf.build(f"/AcroForm << /Fields [{parent} {' '.join(others)}] >>"))
     assert leaves(document) == [(1, "Grower: Ada"), (1, "crates: 120")]
+
+
+def test_a_text_field_may_say_off_and_fields_need_no_names(parse):
+    pdf = Pdf()
+    fields = ("/FT /Tx /T (heating) /V (Off)", "/FT /Tx /V (Pears)", "/FT /Tx /V (Plums)")
+    widgets = " ".join(pdf.add(f"<< /Subtype /Widget /Rect [0 0 10 10] {field} >>") for field in fields)
+    document = parse(pdf.page(entries=f"/Annots [{widgets}]").build(f"/AcroForm << /Fields [{widgets}] >>"))
+    assert [block.text for block in document.blocks] == ["heating: Off", "Pears", "Plums"]
+
+
+def test_a_list_field_gives_every_choice(parse):
+    pdf = Pdf()
+    choices = "/Opt [(Pears) (Plums) (Figs)] /V [(Pears) (Figs)]"
+    widget = pdf.add(f"<< /Subtype /Widget /Rect [0 0 10 10] /FT /Ch /Ff 2097152 /T (fruit) {choices} >>")
+    document = parse(pdf.page(entries=f"/Annots [{widget}]").build(f"/AcroForm << /Fields [{widget}] >>"))
+    assert leaves(document) == [(1, "fruit: Pears, Figs")]
 
 
 def test_a_dynamic_xfa_form_gives_its_captions_and_values(parse):
@@ -195,10 +213,70 @@ def test_a_missing_page_costs_only_itself(parse):
     assert (document.status.code, document.status.message) == ("partial", "page 2: it is missing or damaged")
 
 
-def test_a_page_whose_stream_is_corrupt_is_not_passed_off_as_blank(parse):
+CONTENT = text(50, 400, "Pears and quinces. " * 3).encode()
+DEFLATED = zlib.compress(CONTENT)
+
+
+@pytest.mark.parametrize(
+    ("data", "reason"),
+    [
+        (b"\x78\x9c\xff\xff\xff\xff", "corrupt"),
+        (DEFLATED[:-20], "corrupt"),
+        (DEFLATED[:-20] + bytes(20), "corrupt"),
+        (DEFLATED[:-4] + b"oops", "corrupt"),
+        (DEFLATED[:-4], None),
+        ((deflater := zlib.compressobj()).compress(CONTENT) + deflater.flush(zlib.Z_SYNC_FLUSH), None),
+        (b"", None),
+    ],
+    ids=["invalid", "cut", "zeroed", "wrong checksum", "no checksum", "only flushed", "empty"],
+)
+def test_a_damaged_stream_is_reported_and_a_sloppy_one_is_not(parse, data, reason):
     pdf = numbered(1)
-    pdf.page(contents=pdf.stream(b"\x78\x9c\xff\xff\xff\xff", "/Filter /FlateDecode"))
+    pdf.page(contents=pdf.stream(data, "/Filter /FlateDecode"))
+    assert parse(pdf.build()).status.reason == reason
+
+
+def test_a_damaged_font_is_reported(parse):
+    pdf = numbered(1)
+    pdf.stream(DEFLATED[:-20], "/Filter /FlateDecode /Length1 900")
     assert parse(pdf.build()).status.reason == "corrupt"
+
+
+def with_unicode_font(words, ordering="Identity", shift=0):
+    """`shift` moves every character after the first 256."""
+    pdf = Pdf()
+    ranges = " ".join(f"<{n:02x}00> <{n:02x}ff> <{n and n + shift:02x}00>" for n in range(128))
+    cmap = f"1 begincodespacerange <0000> <FFFF> endcodespacerange 128 beginbfrange {ranges} endbfrange"
+    mapping = pdf.stream(f"/CIDInit /ProcSet findresource begin begincmap {cmap} endcmap", deflate=True)
+    descendant = (
+        f"<< /Subtype /CIDFontType2 /BaseFont /Helvetica /CIDToGIDMap {pdf.stream(b'')} /DW 600"
+        f" /CIDSystemInfo << /Registry (Adobe) /Ordering ({ordering}) >> >>"
+    )
+    pdf.fonts += (
+        f" /U << /Type /Font /Subtype /Type0 /Encoding /Identity-H /ToUnicode {mapping}"
+        f" /DescendantFonts [{descendant}] >>"
+    )
+    return pdf.page(f"BT /U 10 Tf 50 400 Td <{words.encode('utf-16-be').hex()}> Tj ET").build()
+
+
+@pytest.mark.parametrize(("ordering", "is_shortened"), [("Identity", True), ("UCS", True), ("Japan1", False)])
+def test_an_identity_map_is_cut_short_only_where_the_text_stays_the_same(parse, ordering, is_shortened):
+    words = "Café Ωμέγα груша 梨"
+    data = with_unicode_font(words, ordering)
+    document = parse(data)
+    assert (leaves(document), document.status.reason) == ([(1, words)], None)
+    assert (with_short_identity_maps(data) != data) == is_shortened
+
+
+def test_a_map_that_only_starts_as_the_identity_is_obeyed(parse):
+    assert leaves(parse(with_unicode_font("aĶ", shift=3))) == [(1, "aж")]
+
+
+def test_an_attached_pdf_keeps_its_bytes(parse):
+    inner = with_unicode_font("Pears")
+    pdf = numbered(1)
+    document = parse(pdf.build(f"/Names << /EmbeddedFiles << /Names [(a) {add_file(pdf, 'a.pdf', inner)}] >> >>"))
+    assert document.embedded[0].origin.sha256 == hashlib.sha256(inner).hexdigest()
 
 
 def test_a_wrong_cross_reference_offset_loses_nothing(parse):

@@ -10,9 +10,11 @@ from typing import BinaryIO
 
 from pipes_core.parsing import Context, EncryptedError, ParseError
 from pipes_core.source import Source
+from pipes_workers.parsers.pdf.cmaps import with_short_identity_maps
 from pipes_workers.parsers.pdf.pdfium import Handle, lib
 
 _HELD_WHOLE = 16 << 20
+_WINDOW = 32 << 10
 # PDFium keeps every object that it has read, pictures too, until the document is closed.
 _REOPEN_BYTES, _REOPEN_PAGES, _MOST_REOPENINGS = 64 << 20, 2000, 20
 _HUGE_PAGE = 64 << 20
@@ -36,7 +38,7 @@ class Document:
         self.size = source.size or 0
         self._source = source
         self.is_small = self.size <= _HELD_WHOLE
-        self._data = source.peek(self.size) if self.is_small else None
+        self._data = with_short_identity_maps(source.peek(self.size)) if self.is_small else None
         self._context = context
         self._bytes_read = self._pages_read = self._swelling = 0
         self._form = Handle()
@@ -68,6 +70,15 @@ class Document:
     def bytes_at(self, offset: int, count: int) -> bytes:
         offset = max(0, offset)
         return self._source.peek(count, offset) if self._data is None else self._data[offset : offset + count]
+
+    def find(self, word: bytes, start: int) -> int:
+        """The offset of the next `word`, or -1."""
+        if self._data is not None:
+            return self._data.find(word, start)
+        for position in range(start, self.size, _WINDOW):
+            if (offset := self._source.peek(_WINDOW + len(word), position).find(word)) >= 0:
+                return position + offset
+        return -1
 
     @contextmanager
     def page(self, index: int) -> Iterator[Handle]:

@@ -10,17 +10,19 @@ from collections.abc import Iterator
 from zlib_ng import zlib_ng
 
 from pipes_core.parsing import Context
+from pipes_workers.parsers.pdf.cmaps import STREAM_START
 from pipes_workers.parsers.pdf.document import Document
 
-_WINDOW = 16 << 20
 _FILE_END = 128 << 10
 _NEARBY = 1024
+_ENDING, _ZLIB_HEADER = 8, 2  # bytes
 _LONGEST_PACKET = 8 << 20
 _MOST_PACKETS = 10_000
+_INFLATED_AT_ONCE = 16 << 10
 _REFERENCE = re.compile(rb"/Metadata\s+(\d+)\s+\d+\s+R")
 _OBJECT_START = re.compile(rb"(\d{1,10})\s+\d{1,5}\s+$")
-_STREAM_START = re.compile(rb">>\s*stream\r?\n")
-_NOT_CHECKED = re.compile(rb"/Image\b|/Length1|/EmbeddedFile|/ASCII|Decode\s*/[A-Z]\w+Decode")
+_NOT_CHECKED = re.compile(rb"/(?:Image\b|EmbeddedFile|ASCII|FlateDecode\s*/[A-Z]\w+Decode)")
+_FLUSHED = b"\0\0\xff\xff"  # an empty stored block (RFC 1951, 3.2.4)
 _INFO = re.compile(rb"/Info\s+(\d+\s+\d+)\s+R")
 _NAME = re.compile(rb"/([^\s/<>\[\]()%]+)\s*[(<]")
 _ESCAPE = re.compile(rb"#([0-9A-Fa-f]{2})")
@@ -31,23 +33,44 @@ def is_cut_short(document: Document) -> bool:
 
 
 def has_damaged_stream(document: Document, context: Context) -> bool:
-    """Whether a deflated stream that may hold text is corrupt. PDFium reads those as far as it can, silently."""
+    """Whether a deflated stream that text may depend on is corrupt. PDFium reads those as far as it can, silently.
+
+    Fonts count: PDFium drops a piece of text whose glyphs it cannot draw.
+    """
     for offset in () if document.is_encrypted else _offsets(document, b"/FlateDecode"):
         before = document.bytes_at(offset - _NEARBY, min(offset, _NEARBY)).rpartition(b"obj")[2]
-        after = document.bytes_at(offset, _NEARBY).partition(b"endobj")[0]
-        start = _STREAM_START.search(after)
-        if not start or _NOT_CHECKED.search(before + after[: start.start()]):
-            continue
-        inflater = zlib_ng.decompressobj()
-        for position in range(offset + start.end(), document.size, 4 * _NEARBY):
-            data, has_ended, _ = document.bytes_at(position, 4 * _NEARBY).partition(b"endstream")
-            try:
-                # Some writers leave the checksum out, and the end of the line must not be taken for it.
-                context.inflated(len(inflater.decompress(data.rstrip(b"\r\n") if has_ended else data)))
-            except zlib_ng.error:  # type: ignore[misc]
+        after = document.bytes_at(offset, _NEARBY)
+        if start := STREAM_START.search(after):
+            after = after[: start.end()]
+            is_checked = b"endobj" not in after and not _NOT_CHECKED.search(before + after)
+            if is_checked and not _is_sound(document, offset + start.end(), context):
                 return True
-            if has_ended or inflater.eof:
-                break
+    return False
+
+
+def _is_sound(document: Document, start: int, context: Context) -> bool:
+    """Some writers flush a stream and never finish it, and some leave its checksum out."""
+    end = document.find(b"endstream", start)
+    ending = document.bytes_at(end - _ENDING, _ENDING).rstrip(b"\r\n")
+    data_end = end - _ENDING + len(ending)
+    try:
+        return end >= 0 and (
+            data_end <= start
+            or _inflates(document, start, data_end, zlib_ng.MAX_WBITS, context)
+            or ending.endswith(_FLUSHED)
+            or _inflates(document, start + _ZLIB_HEADER, end, -zlib_ng.MAX_WBITS, context)
+        )
+    except zlib_ng.error:  # type: ignore[misc]
+        return False
+
+
+def _inflates(document: Document, start: int, end: int, window_bits: int, context: Context) -> bool:
+    inflater = zlib_ng.decompressobj(window_bits)
+    for position in range(start, end, _INFLATED_AT_ONCE):
+        data = document.bytes_at(position, min(_INFLATED_AT_ONCE, end - position))
+        context.inflated(len(inflater.decompress(data)))
+        if inflater.eof:
+            return True
     return False
 
 
@@ -80,7 +103,7 @@ def xmp_packet(document: Document, context: Context) -> bytes:
             claimed.add(reference[1])
             if b"/Catalog" in dictionary or b"/Catalog" in after:
                 wanted = reference[1]
-        elif (number := _OBJECT_START.search(before[-24:])) and _STREAM_START.search(after):
+        elif (number := _OBJECT_START.search(before[-24:])) and STREAM_START.search(after):
             streams[number[1]] = start + len(before)
     unclaimed = [offset for number, offset in streams.items() if number not in claimed]
     found = streams.get(wanted) if wanted else max(unclaimed, default=None)
@@ -89,12 +112,11 @@ def xmp_packet(document: Document, context: Context) -> bytes:
 
 def _stream_at(document: Document, offset: int, context: Context) -> bytes:
     head = document.bytes_at(offset, 2 * _NEARBY)
-    if not (start := _STREAM_START.search(head)):
+    if not (start := STREAM_START.search(head)):
         return b""
-    for size in (16 * _NEARBY, _LONGEST_PACKET):
-        data, has_ended, _ = document.bytes_at(offset + start.end(), size).partition(b"endstream")
-        if has_ended:
-            break
+    offset += start.end()
+    end = document.find(b"endstream", offset)
+    data = document.bytes_at(offset, min(end - offset, _LONGEST_PACKET) if end >= 0 else _LONGEST_PACKET)
     if document.is_encrypted and b"xmpmeta" not in data:
         return b""
     if b"/FlateDecode" in head[: start.start()]:
@@ -104,8 +126,6 @@ def _stream_at(document: Document, offset: int, context: Context) -> bytes:
 
 
 def _offsets(document: Document, word: bytes) -> Iterator[int]:
-    for start in range(0, document.size, _WINDOW):
-        window = document.bytes_at(start, _WINDOW + len(word) - 1)
-        offset = -1
-        while (offset := window.find(word, offset + 1)) >= 0:
-            yield start + offset
+    offset = -1
+    while (offset := document.find(word, offset + 1)) >= 0:
+        yield offset
