@@ -16,6 +16,7 @@ from pipes_workers.parsers.mail.chunks import Chunks, Sections, content, line_ch
 from pipes_workers.parsers.mail.encodings import decoded, unflowed
 from pipes_workers.parsers.mail.headers import Headers, decoded_words, read_headers
 from pipes_workers.parsers.mail.message import AttachmentNames, has_text
+from pipes_workers.parsers.mail.smime import ENCRYPTED_MESSAGE, unwrapped
 from pipes_workers.readers.html import decode_html, page_items, parse_html
 from pipes_workers.readers.patterns import regex
 from pipes_workers.readers.text.charset import decode, decoded_pieces
@@ -90,8 +91,8 @@ class _Message:
     def part(self, headers: Headers, body: Chunks, place: _Place) -> Iterator[Item]:
         media_type, parameters = headers.parameterized("content-type")
         media_type = media_type or ("message/rfc822" if place.parent == "multipart/digest" else "text/plain")
-        if media_type == "multipart/encrypted" or "enveloped-data" in parameters.get("smime-type", "").lower():
-            self._context.report(Reason.ENCRYPTED, "the message is encrypted for its recipients' keys")
+        if media_type == "multipart/encrypted":
+            self._context.report(Reason.ENCRYPTED, ENCRYPTED_MESSAGE)
         if media_type.startswith("multipart/"):
             if boundary := parameters.get("boundary", "").strip():
                 yield from self._multipart(media_type, Sections(body, b"--" + boundary.encode(), _DELIMITER_END), place)
@@ -114,7 +115,7 @@ class _Message:
             charset = parameters.get("charset")
             declared_type = f"{media_type}; charset={charset}" if charset else media_type
             name = self._names.unique(decoded_words(name))
-            yield Embedded(data, name, declared_type, inline, extra=_part_facts(headers))
+            yield unwrapped(Embedded(data, name, declared_type, inline, extra=_part_facts(headers)), self._context)
 
     def _multipart(self, media_type: str, parts: Sections, place: _Place) -> Iterator[Item]:
         if place.depth >= _DEEPEST_PART:

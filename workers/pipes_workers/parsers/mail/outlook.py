@@ -11,6 +11,7 @@ from pipes_workers.parsers.mail.compressed_rtf import decompressed
 from pipes_workers.parsers.mail.headers import read_headers
 from pipes_workers.parsers.mail.message import AttachmentNames, Letterhead, has_text, mailbox
 from pipes_workers.parsers.mail.properties import BINARY, STRING, Properties, Tag
+from pipes_workers.parsers.mail.smime import unwrapped
 from pipes_workers.readers.html import decode_html, html_blocks
 from pipes_workers.readers.rtf import original_format, rtf_items
 from pipes_workers.readers.text.codepages import codec_for_codepage
@@ -64,7 +65,7 @@ def outlook_items(
     for properties, child in attachments:
         properties.charset = charset
         if child:
-            yield _described(child, properties, names)
+            yield unwrapped(_described(child, properties, names), context)
         elif path := properties.text(Tag.ATTACH_LONG_PATHNAME, Tag.ATTACH_LONG_FILENAME, Tag.DISPLAY_NAME):
             yield {"mail:linked-attachment": [path]}
 
