@@ -34,7 +34,10 @@ class ObjectFetcher(ObjectStore, Fetcher, kw_only=True):
     def examine(self, task: Task) -> Task | None:
         if not self._holds(task):
             return task
-        info = self.find_object(*split_url(task.uri))
+        try:
+            info = self.find_object(*split_url(task.uri))
+        except OSError:  # the download will meet the same fault, and report it
+            return task
         return info and replace(task, version=info.version, size=info.size)
 
     def locate(self, key: str) -> Task:

@@ -7,6 +7,7 @@ from msgspec.structs import asdict
 
 from pipes_core.clients.object_store import ObjectInfo, ObjectStore, split_url
 from pipes_core.connectors import Problem, Task, TaskIterator
+from pipes_core.errors import ConfigError
 
 
 class ObjectIterator(ObjectStore, TaskIterator, kw_only=True):
@@ -34,6 +35,8 @@ class ObjectIterator(ObjectStore, TaskIterator, kw_only=True):
         name = split_url(self.location or "")[1]
         if is_empty and name and not name.endswith("/") and (single := self.find_object(bucket, name)):
             yield [_task(single, name.rpartition("/")[2], base)]
+        elif is_empty and "*" in name:
+            raise ConfigError(f"{self.location} holds nothing: a location takes no wildcards, so use `include`")
 
     def _scheme(self) -> str:
         return (self.location or "").partition("://")[0]

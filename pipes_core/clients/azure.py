@@ -27,8 +27,9 @@ from pipes_core.settings import MIB, Secret
 # Azure's own limits on a blob's name.
 _LONGEST_NAME, _MOST_SEGMENTS = 1024, 254
 _PIECE = 8 * MIB
-_ACCOUNT_ERRORS = ("AuthenticationFailed", "InvalidAuthenticationInfo", "AccountIsDisabled", "ContainerNotFound")
-_BLOB_ERRORS = ("InvalidUri", "InvalidResourceName", "OutOfRangeInput", "BlobArchived", "LeaseIdMissing")
+_ACCOUNT_ERRORS = ("AuthenticationFailed", "InvalidAuthenticationInfo", "AccountIsDisabled")
+# What stands at the name is in the way. A name that breaks a rule gets a 400, with any code or none.
+_CONFLICTS = ("BlobArchived", "LeaseIdMissing", "InvalidBlobType", "PathConflict")
 _EXPLANATIONS = {"BlobNotFound": GONE, "ConditionNotMet": GONE, "BlobArchived": "the object is archived"}
 
 
@@ -72,10 +73,12 @@ class AzureStore(ObjectStore, kw_only=True):
         with _service(f"cannot look up az://{bucket}/{name}"):
             try:
                 blob = self._blob(bucket, name).get_blob_properties()
-            except ResourceNotFoundError as error:
-                if _code(error) == "ContainerNotFound":
-                    raise
+            except ResourceNotFoundError:
                 return None
+            except HttpResponseError as error:
+                if error.status_code not in (400, 403) or _is_of_account(error):
+                    raise
+                raise OSError(0, _line(error)) from None
         return None if _is_folder(blob) else _info(blob)
 
     def open_object(self, bucket: str, name: str, etag: str | None, offset: int) -> Download:
@@ -86,9 +89,7 @@ class AzureStore(ObjectStore, kw_only=True):
             try:
                 blob = self._blob(bucket, name).download_blob(offset or None, decompress=False, **conditions)
             except (HttpResponseError, ServiceResponseError) as error:
-                if _code(error) in _ACCOUNT_ERRORS or (
-                    isinstance(error, ClientAuthenticationError) and not _code(error)
-                ):
+                if _is_of_account(error):
                     raise
                 raise OSError(0, _EXPLANATIONS.get(_code(error), _line(error))) from None
         return Download(cast("IO[bytes]", _Reading(blob)), _quoted(blob.properties.etag), blob.size)
@@ -103,7 +104,7 @@ class AzureStore(ObjectStore, kw_only=True):
                 settings = ContentSettings(content_type)
                 self._blob(bucket, name).upload_blob(content, length=size, overwrite=True, content_settings=settings)
             except HttpResponseError as error:
-                if _code(error) in _BLOB_ERRORS:
+                if error.status_code == 400 or _code(error) in _CONFLICTS:
                     raise RejectedError(_line(error)) from None
                 raise
 
@@ -191,6 +192,10 @@ def _service(doing: str) -> Iterator[None]:
         yield
     except AzureError as error:
         raise ServiceError(f"{doing}: {_line(error)}") from None
+
+
+def _is_of_account(error: AzureError) -> bool:
+    return _code(error) in _ACCOUNT_ERRORS or (isinstance(error, ClientAuthenticationError) and not _code(error))
 
 
 def _code(error: AzureError) -> str:

@@ -8,6 +8,7 @@ from typing import IO, Any
 
 import google.auth
 from google.api_core import exceptions
+from google.api_core.exceptions import GoogleAPIError
 from google.auth.credentials import AnonymousCredentials
 from google.auth.exceptions import GoogleAuthError
 from google.auth.transport.requests import AuthorizedSession
@@ -69,13 +70,19 @@ class GcsStore(ObjectStore, kw_only=True):
         if not _is_valid(name):
             return None
         with _service(f"cannot look up gs://{bucket}/{name}"):
-            blob = self.client.bucket(bucket).get_blob(name, retry=self._retry())
-        return blob and _info(blob)
+            blob = self._blob(bucket, name)
+            try:
+                blob.reload(retry=self._retry())
+            except exceptions.NotFound:
+                return None
+            except (exceptions.BadRequest, exceptions.Forbidden) as error:
+                raise OSError(0, error.message) from error
+        return _info(blob)
 
     def open_object(self, bucket: str, name: str, etag: str | None, offset: int) -> Download:
         """A small object that was listed takes one request."""
         with _service(f"cannot read from gs://{bucket}"):
-            blob = self.client.bucket(bucket).blob(name)
+            blob = self._blob(bucket, name)
             # Raw, so that an object stored with Content-Encoding: gzip keeps its listed size and can be resumed.
             options = {"if_generation_match": etag and int(etag), "raw_download": True, "retry": self._retry()}
             try:
@@ -87,7 +94,7 @@ class GcsStore(ObjectStore, kw_only=True):
             except exceptions.RequestRangeNotSatisfiable:  # it is empty
                 return Download(io.BytesIO(), etag or "", 0)
             except exceptions.ClientError as error:
-                if error.code == 401 or "bucket does not exist" in str(error):
+                if error.code == 401:
                     raise
                 raise OSError(0, GONE if error.code in (404, 412) else error.message) from error
         stream = blob.open("rb", _PIECE, **options | {"if_generation_match": blob.generation})
@@ -97,16 +104,24 @@ class GcsStore(ObjectStore, kw_only=True):
     def upload(self, bucket: str, name: str, content: IO[bytes], size: int, content_type: str) -> None:
         if not _is_valid(name):
             raise RejectedError(f"the output's name is longer than Cloud Storage's limit of {_LONGEST_NAME} bytes")
-        if name.startswith(".well-known/acme-challenge/"):
-            raise RejectedError("Cloud Storage reserves names that start with .well-known/acme-challenge/")
         with _service(f"cannot write to gs://{bucket}"):
             blob = self.client.bucket(bucket).blob(name, chunk_size=_PIECE)
-            blob.upload_from_file(content, size=size, content_type=content_type, retry=self._retry())
+            try:
+                blob.upload_from_file(content, size=size, content_type=content_type, retry=self._retry())
+            except exceptions.BadRequest as error:  # a reserved name, or one past a hierarchical bucket's limits
+                raise RejectedError(error.message) from error
 
     def remove_object(self, bucket: str, name: str) -> None:
         if _is_valid(name):
             with _service(f"cannot delete gs://{bucket}/{name}"), suppress(exceptions.NotFound):
                 self.client.bucket(bucket).delete_blob(name, retry=self._retry())
+
+    def _blob(self, bucket: str, name: str) -> Any:
+        client = self.client
+        try:
+            return client.bucket(bucket).blob(name)
+        except ValueError:
+            raise OSError(0, "this is not a valid name for a bucket") from None
 
     def _retry(self) -> Any:
         return DEFAULT_RETRY.with_timeout(self.retry_for)
@@ -136,9 +151,8 @@ def _is_valid(name: str) -> bool:
 def _service(doing: str) -> Iterator[None]:
     try:
         yield
-    except (exceptions.GoogleAPIError, GoogleAuthError, DataCorruption, RequestException, HTTPError) as error:
-        raise ServiceError(f"{doing}: {error}") from error
     except ConfigError:
         raise
-    except ValueError as error:  # the library checks a bucket's name itself
+    # The ValueError is the library's own check of a bucket's name.
+    except (GoogleAPIError, GoogleAuthError, DataCorruption, RequestException, HTTPError, ValueError) as error:
         raise ServiceError(f"{doing}: {error}") from error

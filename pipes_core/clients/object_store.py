@@ -75,10 +75,11 @@ class ObjectStore(Connector, kw_only=True):
         raise NotImplementedError
 
     def find_object(self, bucket: str, name: str) -> ObjectInfo | None:
+        """None if it is not there. Raise OSError if the service refuses to tell of this object alone."""
         raise NotImplementedError
 
     def open_object(self, bucket: str, name: str, etag: str | None, offset: int) -> Download:
-        """Raise OSError for a fault of this object alone, such as having changed or vanished."""
+        """Raise OSError for a fault of this object alone, such as having changed or lying in no bucket."""
         raise NotImplementedError
 
     def upload(self, bucket: str, name: str, content: IO[bytes], size: int, content_type: str) -> None:

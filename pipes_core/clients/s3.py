@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _LONGEST_KEY, _MOST_DELETES = 1024, 1000
 _MULTIPART_FROM = 8 * MIB
 _NEEDS_RESTORING = ("GLACIER", "DEEP_ARCHIVE")
-_ACCOUNT_ERRORS = ("InvalidAccessKeyId", "SignatureDoesNotMatch", "ExpiredToken", "InvalidToken", "NoSuchBucket")
+_ACCOUNT_ERRORS = ("InvalidAccessKeyId", "SignatureDoesNotMatch", "ExpiredToken", "InvalidToken")
 _OBJECT_ERRORS = ("KeyTooLongError", "EntityTooLarge", "InvalidURI", "InvalidObjectName", "XMinioInvalidObjectName")
 _EXPLANATIONS = {"NoSuchKey": GONE, "PreconditionFailed": GONE, "InvalidObjectState": "the object is archived"}
 
@@ -86,7 +86,11 @@ class S3Store(ObjectStore, kw_only=True):
                 # Where listing is allowed only under a prefix, S3 answers 403 for a key that is not there.
                 if _code(error) in ("404", "403", "NoSuchKey"):
                     return None
+                if _code(error) == "400":  # a reply to HEAD has no body to say why, and a download will
+                    raise OSError(0, str(error)) from error
                 raise
+            except exceptions.ParamValidationError:
+                return None
         return ObjectInfo(name, head["ContentLength"], head["ETag"], str(int(head["LastModified"].timestamp())))
 
     def open_object(self, bucket: str, name: str, etag: str | None, offset: int) -> Download:
@@ -102,6 +106,8 @@ class S3Store(ObjectStore, kw_only=True):
                 raise OSError(0, _EXPLANATIONS.get(_code(error), str(error))) from error
             except exceptions.HTTPClientError as error:  # the service was reached, and gave up on this object
                 raise OSError(0, str(error)) from error
+            except exceptions.ParamValidationError:
+                raise OSError(0, "this is not a valid name for a bucket") from None
         return Download(cast("IO[bytes]", reply["Body"]), reply["ETag"], reply["ContentLength"])
 
     def upload(self, bucket: str, name: str, content: IO[bytes], size: int, content_type: str) -> None:

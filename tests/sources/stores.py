@@ -26,6 +26,10 @@ class S3Bucket(Store):
     def __init__(self, bucket):
         super().__init__("s3", bucket.name, endpoint_url=bucket.endpoint)
         self.put, self.remove, self.read = bucket.put, bucket.remove, bucket.read
+        self.endpoint = bucket.endpoint
+
+    def through(self, url):
+        return {"endpoint_url": url, "attempts": 1}
 
 
 class AzureContainer(Store):

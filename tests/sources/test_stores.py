@@ -1,6 +1,6 @@
 import pytest
 
-from docpipes import ServiceError
+from docpipes import ConfigError, ServiceError
 from pipes_core.connectors import Emitter, Fetcher, Task
 from pipes_core.testing.emitters import sample_events, sample_task
 from pipes_core.testing.sources import read_input
@@ -50,6 +50,19 @@ def test_a_large_output_is_uploaded_in_pieces_and_a_long_name_is_charged_to_its_
     emitter.write(long, sample_events(long, "x"))
     assert list(emitter.commit([large, long])) == [long.key]
     assert store.read("out/") == {"large.txt": f"marked{'x' * (9 << 20)}\n"}
+
+
+def test_a_name_that_the_service_refuses_is_charged_to_its_file(store):
+    with Proxy(store.endpoint, lambda method, path: 400) as proxy:
+        emitter = store.connector(Emitter, "out", **store.through(proxy.url))
+        emitter.write(task := sample_task("\ue000"), sample_events(task, "a"))
+        assert list(emitter.commit([task])) == [task.key]
+
+
+def test_a_wildcard_in_a_location_is_refused(folder, store):
+    store.put("in/a.txt", "a")
+    with pytest.raises(ConfigError, match="`include`"):
+        folder.run(source=store.spec("in/*.txt"))
 
 
 def test_a_destination_that_is_down_is_no_fault_of_the_file(store):
