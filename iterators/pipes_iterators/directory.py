@@ -130,7 +130,11 @@ class DirectoryIterator(TaskIterator, kw_only=True):
 def _entry(key: str, uri: str, facts: os.stat_result) -> Task:
     if not stat.S_ISREG(facts.st_mode):
         return Task(key, uri, problem=Problem.SPECIAL_FILE, message="a pipe, socket or device is not a document")
-    return Task(key, uri, f"{facts.st_size}:{facts.st_mtime_ns}", facts.st_size)
+    return Task(key, uri, file_version(facts), facts.st_size)
+
+
+def file_version(facts: os.stat_result) -> str:
+    return f"{facts.st_size}:{facts.st_mtime_ns}"
 
 
 def _key_part(name: str) -> str:

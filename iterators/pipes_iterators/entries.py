@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar, cast
+from unicodedata import normalize
 from urllib.parse import urlsplit
 
 import msgspec
@@ -20,6 +21,7 @@ from pipes_core.connectors.base import fingerprint
 from pipes_core.model.events import Extra, Value
 from pipes_core.registry import registered
 from pipes_core.supervisor.input import file_path, file_uri, readable_name
+from pipes_iterators.directory import file_version
 
 T = TypeVar("T", bound=Task)
 
@@ -134,10 +136,19 @@ def _located_file(path: str, folder: str | None) -> tuple[str, str, None]:
     if folder is None and not os.path.isabs(path):
         raise ValueError("its address is neither a URL nor an absolute path")
     base = (folder or "").rstrip("/") + "/"
-    if (as_meant := path.strip().replace("\\", "/")) != path and not os.path.lexists(os.path.join(base, path)):
-        path = as_meant  # typed by hand, or on Windows
-    path = os.path.abspath(os.path.join(base, path))
-    return readable_name(path.removeprefix(base).lstrip("/")) or ".", file_uri(path), None
+    if (as_meant := _as_meant(path)) != path and not os.path.lexists(os.path.join(base, path)):
+        path = as_meant
+    # An accent has two spellings that look alike, and macOS prefers the one that keyboards do not type.
+    spellings = () if path.isascii() else (path, normalize("NFC", path), normalize("NFD", path))
+    stored = next((spelling for spelling in spellings if os.path.lexists(os.path.join(base, spelling))), path)
+    path, stored = (os.path.abspath(os.path.join(base, spelling)) for spelling in (path, stored))
+    return readable_name(path.removeprefix(base).lstrip("/")) or ".", file_uri(stored), None
+
+
+def _as_meant(path: str) -> str:
+    """A path that was typed by hand, or copied on Windows."""
+    path = re.sub(r'\A"(.+)"\Z', r"\1", path.strip()).replace("\\", "/")
+    return os.path.expanduser(path) if path.startswith("~/") else path
 
 
 def _examined_file(task: T) -> T | None:
@@ -149,7 +160,7 @@ def _examined_file(task: T) -> T | None:
         return task
     if not stat.S_ISREG(facts.st_mode):
         return replace(task, problem=Problem.SPECIAL_FILE, message="a folder, pipe, socket or device is not a document")
-    return replace(task, version=f"{facts.st_size}:{facts.st_mtime_ns}", size=facts.st_size)
+    return replace(task, version=file_version(facts), size=facts.st_size)
 
 
 def _extra(columns: dict[str, Any]) -> Extra:

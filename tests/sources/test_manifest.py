@@ -7,6 +7,7 @@ from docpipes.job.loading import build
 from pipes_core.clients.urls import public_url
 from pipes_core.config import Place
 from pipes_core.connectors import TaskIterator
+from tests.proxy import Proxy
 from tests.support import cli, read_tree
 
 
@@ -34,6 +35,43 @@ def listed(tmp_path):
 )
 def test_a_table_is_read_however_it_was_saved(listed, content):
     assert listed(content) == [("a/résumé.pdf", {"owner": ["Müller, Jörg"]})]
+
+
+def test_a_cell_that_reads_like_a_column_name_makes_no_header(listed):
+    assert listed(",path,type\n0,a.pdf,file\n1,b.pdf,link\n") == [
+        ("a.pdf", {"type": ["file"]}),
+        ("b.pdf", {"type": ["link"]}),
+    ]
+
+
+def test_a_path_is_found_as_people_type_and_paste_it(folder, monkeypatch):
+    monkeypatch.setenv("HOME", str(folder.source))
+    composed, decomposed = "caf\u00e9", "cafe\u0301"
+    folder.put({"a.txt": "a", "b c.txt": "b", f"{composed}1.txt": "c", f"{decomposed}2.txt": "d", "~/e.txt": "e"})
+    lines = ["~/a.txt", '"b c.txt"', f"{decomposed}1.txt", f"{composed}2.txt", "~/e.txt"]
+    folder.put({"list.txt": "\n".join(lines)})
+    assert folder.run(source=f"manifest://{folder.source}/list.txt").success == 5
+    folder.remove(f"{composed}1.txt")
+    summary = folder.run(source=f"manifest://{folder.source}/list.txt")
+    assert (summary.failed, summary.deleted) == (1, 0)
+
+
+def test_urls_that_differ_only_in_a_secret_are_not_taken_for_a_repeat(listed):
+    _, (key, message) = listed("\n".join(f"http://127.0.0.1/get?secret=hunter{n}" for n in (1, 2)), "list.txt")
+    assert (key, "has the same key" in message, "hunter" in message) == ("(line 2)", True, False)
+
+
+def test_an_entry_that_its_store_refuses_fails_alone(folder, store):
+    def refuse(method, path):
+        return 403 if "private" in path else 400 if "odd" in path else None
+
+    store.put("a.txt", "a")
+    lines = [f"{store.scheme}://{bucket}/a.txt" for bucket in ("no-such-bucket", "_no bucket_")]
+    folder.put({"list.txt": "\n".join([*lines, *map(store.url, ("private.txt", "odd.txt", "a.txt"))])})
+    with Proxy(store.endpoint, refuse) as proxy:
+        schemes = {store.scheme: store.settings | store.through(proxy.url)}
+        summary = folder.run(source={"location": f"manifest://{folder.source}/list.txt", "schemes": schemes})
+    assert (summary.success, summary.failed) == (1, 4)
 
 
 def test_a_plain_list_takes_each_line_as_it_is(listed):

@@ -3,34 +3,27 @@
 import io
 import os
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import closing
-from itertools import islice
+from typing import ClassVar
 
-from pipes_core.connectors import Problem, Task
+from pipes_core.connectors import Task
 from pipes_core.connectors.base import fingerprint
 from pipes_core.errors import ConfigError, ServiceError, describe
 from pipes_core.supervisor.input import readable_name
-from pipes_iterators.entries import EntryIterator, entry_task
-from pipes_iterators.keys import MetKeys
-from pipes_iterators.manifest.reading import Entries, Syntax, read_entries
+from pipes_iterators.lists import Entries, ListIterator
+from pipes_iterators.manifest.reading import Syntax, read_entries
 
 _STDIN = "-"
-_PAGE = 256
 
 
-class ManifestIterator(EntryIterator, kw_only=True):
+class ManifestIterator(ListIterator, kw_only=True):
     location: str
     """The file, or `-` for standard input. Relative paths in it start at its folder, or at the working folder."""
     syntax: Syntax | None = None
     """Unset, it is told from the file's name and first lines."""
-    column: str | None = None
-    """The column of addresses. Unset, it is the one called `uri`, `url`, `path`, `file` or the like."""
     encoding: str | None = None
     """Such as `windows-1252`. Unset, a file's is detected, and standard input is UTF-8."""
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._is_whole = False
+    unit: ClassVar[str] = "line"
 
     @staticmethod
     def anchored(location: str, resolve: Callable[[str], str]) -> str:
@@ -39,8 +32,8 @@ class ManifestIterator(EntryIterator, kw_only=True):
 
     @property
     def is_complete(self) -> bool:  # type: ignore[override]
-        """Standard input is often a batch of many, and a line that cannot be read may name any document."""
-        return self._is_whole
+        """Standard input is often one batch of many."""
+        return super().is_complete and self._is_file()
 
     def identity(self) -> str:
         return fingerprint("manifest", self.location)
@@ -56,11 +49,7 @@ class ManifestIterator(EntryIterator, kw_only=True):
             raise ServiceError(f"cannot read the manifest {self.location}: there is no such file")
 
     def pages(self, skipped_folders: Collection[str] = ()) -> Iterator[Sequence[Task]]:
-        self._is_whole = self._is_file()
-        tasks = self._tasks()
-        while page := list(islice(tasks, _PAGE)):
-            # What is not there is still fetched, so that it is reported as a failure and keeps its output.
-            yield [found or task for task, found in zip(page, self.examined(page), strict=True)]
+        return self.examined_pages(self._tasks())
 
     def _is_file(self) -> bool:
         """Anything else, such as a pipe, can be read only once."""
@@ -69,17 +58,8 @@ class ManifestIterator(EntryIterator, kw_only=True):
     def _tasks(self) -> Iterator[Task]:
         is_file = self._is_file()
         folder = os.path.dirname(os.path.abspath(self.location)) if is_file else os.getcwd()
-        with closing(MetKeys()) as keys:
-            for line, entry in self._entries(self.encoding or (None if is_file else "utf-8")):
-                try:
-                    if isinstance(entry, ValueError):
-                        raise entry
-                    if keys.is_new(task := entry_task(entry, folder, self.column), line):
-                        yield task
-                except ValueError as error:
-                    self._is_whole = False
-                    uri = f"manifest://{readable_name(self.location)}"
-                    yield Task(f"(line {line})", uri, problem=Problem.INVALID, message=f"line {line}: {error}")
+        entries = self._entries(self.encoding or (None if is_file else "utf-8"))
+        return self.tasks(entries, folder, f"manifest://{readable_name(self.location)}")
 
     def _entries(self, encoding: str | None) -> Entries:
         is_stdin = self.location == _STDIN

@@ -16,9 +16,9 @@ import webencodings
 from pipes_core.errors import ConfigError
 from pipes_core.settings import MIB
 from pipes_iterators.entries import address_name
+from pipes_iterators.lists import Entries
 
 Syntax = Literal["csv", "jsonl", "list"]
-Entries = Iterator[tuple[int, dict[str, Any] | ValueError]]
 
 _SYNTAXES: dict[str, Syntax] = {".csv": "csv", ".tsv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl"}
 _DELIMITERS = ",;\t|"
@@ -96,14 +96,15 @@ def _json_entries(lines: Iterable[str], column: str | None) -> Entries:
 
 
 def _header(head: list[str], column: str | None) -> _Header | None:
-    """The widest row that names the column of addresses. Above it may be a title, or Excel's `sep=` line."""
+    """The first of the widest rows that name the column of addresses. Above it may be a title, or Excel's `sep=`."""
     candidates = []
     for number, line in enumerate(head, 1):
         for delimiter in _DELIMITERS:
             cells = next(csv.reader([line[:65536]], delimiter=delimiter, skipinitialspace=True), [])
             if address_name(names := [cell.strip() for cell in cells], column):
                 candidates.append(_Header(number, delimiter, names))
-    return max(candidates, key=lambda header: sum(map(bool, header.names)), default=None)
+    # A spreadsheet pads a title with empty cells, and pandas leaves its first column unnamed.
+    return max(candidates, key=lambda header: max(n for n, name in enumerate(header.names) if name), default=None)
 
 
 def _table_entries(lines: Iterable[str], header: _Header, name: str) -> Entries:

@@ -1,0 +1,75 @@
+"""What a manifest and a query share: a numbered list of entries, in which a key may come only once."""
+
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from itertools import islice
+from typing import Any, ClassVar
+
+from pipes_core.clients.urls import SignedTask
+from pipes_core.connectors import Problem, Task
+from pipes_core.connectors.base import fingerprint
+from pipes_iterators.entries import EntryIterator, entry_task
+
+Entries = Iterator[tuple[int, Mapping[str, Any] | ValueError]]
+"""Each with its number. One that cannot be read is an error."""
+
+_PAGE = 256
+
+
+class ListIterator(EntryIterator, kw_only=True):
+    column: str | None = None
+    """The column of addresses. Unset, it is the one called `uri`, `url`, `path`, `file` or the like."""
+
+    unit: ClassVar[str]
+    """What an entry's number counts."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._is_whole = False
+
+    @property
+    def is_complete(self) -> bool:  # type: ignore[override]
+        """An entry that cannot be read may name any document."""
+        return self._is_whole
+
+    def tasks(self, entries: Entries, folder: str | None, list_uri: str) -> Iterator[Task]:
+        """Relative paths start at `folder`. A plain repeat of an entry is left out."""
+        self._is_whole = True
+        with closing(_MetKeys(self.unit)) as keys:
+            for number, entry in entries:
+                try:
+                    if isinstance(entry, ValueError):
+                        raise entry
+                    if keys.is_new(task := entry_task(entry, folder, self.column), number):
+                        yield task
+                except ValueError as error:
+                    self._is_whole = False
+                    place = f"{self.unit} {number}"
+                    yield Task(f"({place})", list_uri, problem=Problem.INVALID, message=f"{place}: {error}")
+
+    def examined_pages(self, tasks: Iterator[Task]) -> Iterator[Sequence[Task]]:
+        """What is not there is still fetched, so that it is reported as a failure and keeps its output."""
+        while page := list(islice(tasks, _PAGE)):
+            yield [found or task for task, found in zip(page, self.examined(page), strict=True)]
+
+
+class _MetKeys:
+    """The keys met so far, on disk once they are many."""
+
+    def __init__(self, unit: str) -> None:
+        self._unit = unit
+        self._database = sqlite3.connect("", check_same_thread=False)
+        self._database.execute("CREATE TABLE met (key TEXT PRIMARY KEY, entry TEXT, number INTEGER) WITHOUT ROWID")
+        self.close = self._database.close
+
+    def is_new(self, task: SignedTask, number: int) -> bool:
+        """Raises ValueError for another entry under the same key."""
+        # What was hidden as a secret may be all that tells two documents apart.
+        entry = fingerprint(task.signed_url or task.uri, task.version, task.extra)
+        if self._database.execute("INSERT OR IGNORE INTO met VALUES (?, ?, ?)", (task.key, entry, number)).rowcount:
+            return True
+        first, at = self._database.execute("SELECT entry, number FROM met WHERE key = ?", (task.key,)).fetchone()
+        if first != entry:
+            raise ValueError(f"{self._unit} {at} has the same key, {task.key}; tell them apart in a `key` column")
+        return False
