@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import asdict, replace
 
+from pipes_core.config import simplified
 from pipes_core.connectors import Task
 from pipes_core.model.document import Document, fold
 from pipes_core.model.events import BlockEvent, DocumentEvent, EnvelopeEvent, Extra, StatusEvent, document_id
@@ -43,9 +44,9 @@ class Flattener:
         self._names = {kind: {field: records.name(field) for field in records.chosen(kind)} for kind in FIELDS}
         self._has_text = format != "chunks" and "text" in self._names["documents"]
         self._render = FORMATS["markdown" if format == "markdown" else "text"].render
-        self._lifted = _entries(tuple(records.rename))
+        self._lifted = {field: _entry(field) for field in records.rename if field.startswith(IN_EXTRA)}
         self._kept_extra = set() if "extra" in records.keep else _entries(records.keep)
-        self._dropped_extra = _entries(records.drop) | self._lifted
+        self._dropped_extra = _entries((*records.drop, *records.rename))
         self.kinds: tuple[RecordKind, ...] = ("chunks", "documents") if self._chunks else ("documents",)
 
     def schema(self, kind: RecordKind) -> dict[str, FieldType]:
@@ -75,7 +76,9 @@ class Flattener:
             if fields["message"] == _CUT.message:
                 loss = _CUT.message
             # What the source says of a file, such as who may read it, holds for attachments too, whatever they say.
-            record = self._shaped("documents", task, fields, fields["extra"] | (task.extra or {}))
+            given = task.extra or {}
+            own = {name: values for name, values in fields["extra"].items() if name not in given}
+            record = self._shaped("documents", task, fields, own | given)
             if self._chunks:
                 record[CHUNK_COUNT] = chunk_count if is_root else None
             sink("documents", record)
@@ -121,14 +124,16 @@ class Flattener:
 
     def _shaped(self, kind: RecordKind, task: Task, fields: Record, extra: Extra) -> Record:
         fields["key"], fields["uri"] = task.key, task.uri
-        for name in self._lifted:
-            fields[IN_EXTRA + name] = [str(value) for value in extra.get(name, ())]
-        fields["extra"] = {
-            name: values
-            for name, values in extra.items()
-            if name not in self._dropped_extra and (name in self._kept_extra or not self._kept_extra)
-        }
+        if self._kept_extra or self._dropped_extra:
+            # Of names that differ only in spelling the last wins, and the source's come last.
+            entries = {simplified(name): values for name, values in extra.items()}
+            fields |= {field: list(map(str, entries.get(name, ()))) for field, name in self._lifted.items()}
+            extra = {name: values for name, values in extra.items() if self._keeps(simplified(name))}
+        fields["extra"] = extra
         return {name: fields[field] for field, name in self._names[kind].items()} | self._records.constants
+
+    def _keeps(self, entry: str) -> bool:
+        return entry not in self._dropped_extra and (entry in self._kept_extra or not self._kept_extra)
 
 
 def root_id(task: Task) -> str:
@@ -181,4 +186,9 @@ def _identified(events: Iterator[DocumentEvent], task: Task) -> Iterator[Documen
 
 
 def _entries(fields: tuple[str, ...]) -> set[str]:
-    return {field.removeprefix(IN_EXTRA) for field in fields if field.startswith(IN_EXTRA)}
+    return {_entry(field) for field in fields if field.startswith(IN_EXTRA)}
+
+
+def _entry(field: str) -> str:
+    """A column that is spelt anew must not slip past `drop`, nor leave its renamed field empty."""
+    return simplified(field.removeprefix(IN_EXTRA))

@@ -177,6 +177,13 @@ def test_fields_can_be_kept_dropped_renamed_and_added():
     assert ("text" in root, list(root["extra"]), pieces[0]["text"]) == (False, ["from", "tenant"], "Attached")
 
 
+def test_an_entry_of_extra_is_named_whatever_its_case():
+    mail = document(extra={"Tenant": ["forged"], "SSN": ["1"], "Sent By": ["ann"], "to": ["bob"]})
+    rename = {"extra.sent_by": "sender", "extra.TENANT": "tenant"}
+    (root,), _ = records(events=mail.events(), drop="extra.ssn", rename=rename)
+    assert (root["extra"], root["sender"], root["tenant"]) == ({"to": ["bob"]}, ["ann"], ["acme"])
+
+
 @pytest.mark.parametrize(
     ("settings", "problem"),
     [
