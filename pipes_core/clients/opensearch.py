@@ -33,11 +33,11 @@ class Cluster:
             url = urlsplit(location)
             port = url.port
         except ValueError:  # its text may quote the password
-            raise ConfigError(_EXAMPLE) from None
+            raise ValueError(_EXAMPLE) from None
         scheme = url.scheme.removeprefix("opensearch").removeprefix("+")
         self._prefix, _, self.index = url.path.rstrip("/").rpartition("/")
         if not (url.hostname and self.index) or scheme not in ("", "http", "https") or "@" in url.path or url.query:
-            raise ConfigError(_EXAMPLE)
+            raise ValueError(_EXAMPLE)
         self._host = url.hostname
         self._port = port or {"http": 80, "https": 443}.get(url.scheme, 9200)
         self._uses_tls = scheme == "https" or (not scheme and self._host not in _LOOPBACK)

@@ -30,15 +30,15 @@ class Database:
         try:
             url = make_url(location)
         except (exc.ArgumentError, ValueError):  # their text may quote the password
-            raise ConfigError("expected a URL such as sqlite:///docs.db or postgresql://user@host/database") from None
+            raise ValueError("expected a URL such as sqlite:///docs.db or postgresql://user@host/database") from None
         if "@" in f"{url.host}{url.port}":
-            raise ConfigError("write an @ in a URL's password as %40, or give `password` apart")
+            raise ValueError("write an @ in a URL's password as %40, or give `password` apart")
         if url.drivername.lower() in ("postgres", "postgresql"):
             url = url.set(drivername="postgresql+psycopg")
         self.dialect = url.get_backend_name()
         self.path = url.database if self.dialect == "sqlite" else None
         if self.dialect == "sqlite" and (url.host or self.path in (None, "", ":memory:")):
-            raise ConfigError("name a file, as in sqlite:///docs.db, or sqlite:////data/docs.db for an absolute path")
+            raise ValueError("name a file, as in sqlite:///docs.db, or sqlite:////data/docs.db for an absolute path")
         self.name = self.path or f"{self.dialect}://{url.host or ''}{f':{url.port}' if url.port else ''}/{url.database}"
         self._url = url.set(password=password or None)
         self._attempts = attempts
