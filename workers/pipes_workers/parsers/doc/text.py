@@ -1,8 +1,9 @@
 """A document's characters, read as paragraphs ([MS-DOC] 2.4.2). Control characters mark all that is not text."""
 
+from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
-from itertools import accumulate, count
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, chain, count
 from operator import add
 
 from msgspec import Struct
@@ -65,7 +66,7 @@ class Text:
         start = cursor = story.start
         stop = min(story.stop, len(characters))
         run, paragraph = bisect_right(ends, start), bisect_right(paragraph_ends, start)
-        for at in (*controls[bisect_left(controls, start) : bisect_left(controls, stop)], stop):
+        for at in chain(controls[bisect_left(controls, start) : bisect_left(controls, stop)], [stop]):
             if at < cursor:
                 continue
             while cursor < at:  # the text before this control, run by run
@@ -141,10 +142,10 @@ class Text:
                 self._note_marks[self.characters.find(_NOTE_MARK, note.start, note.stop)] = mark
 
 
-def _control_positions(characters: str) -> list[int]:
+def _control_positions(characters: str) -> Sequence[int]:
     """Splitting bytes takes a fraction of the time that a pattern's search does."""
     *stretches, _ = characters.encode("latin-1", "replace").translate(_CONTROLS_AS_ZERO).split(b"\0")
-    return list(map(add, accumulate(map(len, stretches)), count()))
+    return array("I", map(add, accumulate(map(len, stretches)), count()))
 
 
 def _add_special(builder: TextBuilder, text: str, own: CharacterFormat, link: str | None) -> None:
