@@ -63,7 +63,8 @@ def ole_object(source: bytes, context: Context) -> Embedded | None:
     with Source(data, progress=context.progress) as compound:
         found = embedded_object(open_ole(compound), ())
         if found and callable(found.content):  # it reads from the compound file, which is about to be closed
-            return found._replace(content=found.content())
+            content = found.content()
+            return found._replace(content=lambda: content)
     return found
 
 

@@ -1,7 +1,8 @@
 """A flow of text, such as the body, a header or a note, gathered into blocks."""
 
 from itertools import takewhile
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from pipes_core.model.blocks import (
     MAX_HEADING_LEVEL,
@@ -27,7 +28,7 @@ _LOOK_OF_A_HEADING = frozenset(("bold", "italic", "underline"))
 _LOOK_OF_A_LINK = frozenset(("underline",))
 
 
-class Shape(NamedTuple):
+class Shape(Struct, frozen=True, gc=False):
     """What kind of paragraph it is. `marker` is None for a bullet, and "" outside a list."""
 
     outline: int = BODY_TEXT
