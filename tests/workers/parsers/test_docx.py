@@ -167,6 +167,16 @@ def test_emphasis_comes_from_runs_and_character_styles(parse):
     assert block.spans == (Span(0, 2, "bold"), Span(1, 2, "italic"), Span(3, 4, "superscript"))
 
 
+@pytest.mark.parametrize("padding", [0, LARGEST_TREE])
+def test_markup_is_text_in_a_cdata_section(parse, padding):
+    assert parse(docx(" " * padding + p(run('<![CDATA[<w:sz w:val="2"/>]]>')))).text == '<w:sz w:val="2"/>\n'
+
+
+def test_a_run_in_a_symbol_font_gives_its_signs(parse):
+    signs = '<w:r><w:rPr><w:rFonts w:hint="default" w:ascii="Symbol"/></w:rPr><w:t>\uf061\uf062</w:t></w:r>'
+    assert parse(docx(p(signs))).text == "αβ\n"
+
+
 def test_special_characters_are_text(parse):
     emoji = '<e:symEx xmlns:e="http://schemas.microsoft.com/office/word/2015/wordml/symex" e:char="1F34E"/>'
     signs = '<w:tab/><w:noBreakHyphen/><w:softHyphen/><w:br/><w:sym w:font="Symbol" w:char="F061"/>'

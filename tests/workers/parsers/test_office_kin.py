@@ -40,7 +40,18 @@ def test_a_drawing_gives_its_pages_as_listed_or_else_as_named(parse, changed, te
     assert [(block.page, block.text) for block in parse(packed(changed(parts))).blocks] == list(enumerate(texts, 1))
 
 
-@pytest.mark.parametrize("changed", [dict, without_relationships])
+def in_pieces(parts):
+    """The pieces of different parts take turns, and their numbers do not sort as text."""
+    return {
+        f"{name}/[{number}]{'.last' * (number == 11)}.piece": text[
+            number * 5 : None if number == 11 else number * 5 + 5
+        ]
+        for number in range(12)
+        for name, text in parts.items()
+    }
+
+
+@pytest.mark.parametrize("changed", [dict, without_relationships, in_pieces])
 def test_xps_glyphs_are_joined_by_where_they_stand(parse, changed):
     moved = f'<Canvas RenderTransform="1,0,0,1,0,100">{glyphs("{}{Later}", 0, 22)}</Canvas>'
     page = glyphs("Har", 0, 10) + glyphs("vest", 15, 10) + glyphs("came", 40, 10) + glyphs("early", 0, 22) + moved

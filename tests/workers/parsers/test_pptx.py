@@ -157,6 +157,18 @@ def test_groups_are_opened_and_only_one_alternative_is_read(parse):
     assert texts(parse(pptx(shapes))) == [(1, "inner"), (1, "new")]
 
 
+def test_shapes_groups_and_frames_give_their_alternative_text(parse):
+    arrow = shape("Up").replace("<p:cNvPr/>", '<p:cNvPr descr="An arrow"/>')
+    group = f'<p:grpSp><p:nvGrpSpPr><p:cNvPr descr="A plan"/></p:nvGrpSpPr>{arrow}</p:grpSp>'
+    chart = '<p:graphicFrame><p:nvGraphicFramePr><p:cNvPr title="Sales rose"/></p:nvGraphicFramePr></p:graphicFrame>'
+    assert [(type(block), block.text) for block in parse(pptx(group + chart)).blocks] == [
+        (Image, "A plan"),
+        (Image, "An arrow"),
+        (Paragraph, "Up"),
+        (Image, "Sales rose"),
+    ]
+
+
 def test_a_table_keeps_its_header_and_merged_cells(parse):
     def cell(text, about=""):
         return f"<a:tc {about}><a:txBody>{p(text)}</a:txBody></a:tc>"

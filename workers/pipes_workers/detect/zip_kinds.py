@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import chain
 
 from pipes_core.media_types import MediaTypeRegistry
 from pipes_core.media_types.known import ODF, OFFICE
@@ -39,7 +40,7 @@ _BY_PATTERN = {
     r"xl/(worksheets/[^/]+|sharedstrings)\.xml": _XLSX,
     r"ppt/(slides|slidemasters|slidelayouts)/.+\.(xml|rels)": _PPTX,
     r"word/(_rels/)?(document\d*|styles|footnotes|header\d+|footer\d+)\.xml(\.rels)?": _DOCX,
-    r"documents/\d+/pages/\d+\.fpage": _XPS,
+    r"documents/\d+/pages/\d+\.fpage(/.+\.piece)?": _XPS,
     r"index/(master|template)?slide[-\d]*\.iwa": "application/vnd.apple.keynote.13",
     r"payload/[^/]+\.app/info\.plist": "application/x-itunes-ipa",
 }
@@ -72,8 +73,8 @@ def zip_kind(archive: ZipContainer, registry: MediaTypeRegistry) -> str | None:
 def _declared_package(content_types: bytes, registry: MediaTypeRegistry) -> str | None:
     """A default for an extension may name the main type of an embedded file, so the overrides come first."""
     overrides = max(content_types.find(b"Override"), 0)
-    for main_type in _MAIN_PART.findall(content_types, overrides) or _MAIN_PART.findall(content_types):
-        name: str = main_type.decode().lower().replace("macroenabledtemplate", "macroenabled")
+    for found in chain(_MAIN_PART.finditer(content_types, overrides), _MAIN_PART.finditer(content_types, 0, overrides)):
+        name = found[1].decode().lower().replace("macroenabledtemplate", "macroenabled")
         name += ".12" if name.endswith("macroenabled") else ""
         if registry.is_a(name, "application/x-tika-ooxml"):
             return name

@@ -13,9 +13,11 @@ from pipes_core.source import Source
 from pipes_workers.readers.ooxml import Package, open_package
 from pipes_workers.readers.patterns import regex
 from pipes_workers.readers.xml import Element
+from pipes_workers.readers.zip.packing import packed
 
 _NUMBER = regex(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _ADVANCE = regex(r"(?:^|;)[^,;]*,(\d+(?:\.\d*)?)")  # 12.1.3: in hundredths of the font's size
+_PIECE_NAME = regex(r"(.+)/\[(\d{1,9})\](?:\.last)?\.piece", re.IGNORECASE)
 _PAGE_NAME = regex(r"Documents/(\d{1,9})/Pages/(\d{1,9})\.fpage", re.IGNORECASE)
 # In font sizes. A glyph whose advance is left to its font is taken to be of usual width, give or take the doubt.
 _USUAL_ADVANCE, _DOUBT, _WORD_GAP, _SAME_LINE, _NEXT_LINE = 0.5, 0.1, 0.15, 0.5, 1.5
@@ -30,7 +32,7 @@ class _Run(NamedTuple):
 
 
 def parse(source: Source, context: Context) -> Iterator[Item]:
-    package = open_package(source, context)
+    package = _with_pieces_joined(open_package(source, context))
     yield from package.facts()
     pages = _pages(package)
     yield Metadata(page_count=len(pages))
@@ -41,6 +43,19 @@ def parse(source: Source, context: Context) -> Iterator[Item]:
             for resource in package.related(part, "required-resource"):
                 if resource.lower().endswith((".png", ".jpg", ".jpeg", ".tif", ".tiff")) and package.claim(resource):
                     yield package.child(resource, {}, inline=True)._replace(page=number)
+
+
+def _with_pieces_joined(package: Package) -> Package:
+    """A printer driver writes several parts at a time, so it stores each as a folder of numbered pieces."""
+    archive, context = package.archive, package.context
+    parts: dict[str, list[tuple[int, str]]] = {}
+    for name in archive.names():
+        piece = _PIECE_NAME.fullmatch(name)
+        parts.setdefault(piece[1] if piece else name, []).append((int(piece[2]) if piece else 0, name))
+    if all(part in archive for part in parts):
+        return package
+    joined = ((part, b"".join([archive.read(name) for _, name in sorted(pieces)])) for part, pieces in parts.items())
+    return open_package(Source(packed(joined)), context)
 
 
 def _pages(package: Package) -> list[str]:

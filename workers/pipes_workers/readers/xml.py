@@ -69,7 +69,7 @@ def integer(value: str | None, default: int = 0) -> int:
 
 
 def _report_damage(log: etree._ListErrorLog, context: Context, part: str) -> None:
-    for error in log.filter_from_fatals():
+    for error in log.filter_from_fatals() if log else ():
         if error.type == etree.ErrorTypes.ERR_NO_MEMORY:
             raise MemoryError
         context.report(Reason.CORRUPT, f"{part}: {error.message}")

@@ -7,7 +7,7 @@ from pipes_core.parsing import Context, Item, Piece, batched
 from pipes_core.parsing.pieces import unless_repeated
 from pipes_core.source import Source
 from pipes_workers.parsers.docx.document import WordDocument
-from pipes_workers.parsers.docx.names import ID, TYPE, VALUE
+from pipes_workers.parsers.docx.names import ID, TYPE, UNREAD, VALUE
 from pipes_workers.parsers.docx.story import Story
 from pipes_workers.parsers.docx.units import part_units, units
 from pipes_workers.readers.ooxml import open_package
@@ -56,7 +56,7 @@ def _annotations(document: WordDocument, kind: str, role: Role) -> Iterator[Piec
     for part in package.related(document.part, kind):
         with package.context.tolerating(part):
             story = Story(document, part, role)
-            for note in package.xml(part):
+            for note in package.xml(part, UNREAD):
                 if note.get(TYPE, "normal") == "normal":  # the others are the lines that set notes apart
                     author = note.get(f"{W}author")
                     story.opening = f"{author}:" if author else document.note_marks.get((kind, note.get(ID)), "")
@@ -69,6 +69,6 @@ def _building_blocks(document: WordDocument) -> Iterator[Piece]:
     for part in package.related(document.part, "glossaryDocument"):
         with package.context.tolerating(part):
             story = Story(WordDocument(package, part), part)
-            for entry in package.xml(part).iter(f"{W}docPart"):
+            for entry in package.xml(part, UNREAD).iter(f"{W}docPart"):
                 if entry.find(_PLACEHOLDER_ENTRY) is None:
                     yield from story.pieces(units(entry.iterchildren(f"{W}docPartBody")))

@@ -4,10 +4,11 @@ from collections import Counter
 from functools import cached_property
 
 from pipes_workers.parsers.docx.lists import Lists
-from pipes_workers.parsers.docx.styles import StyleSheet, without_latent_styles
+from pipes_workers.parsers.docx.names import UNREAD
+from pipes_workers.parsers.docx.styles import StyleSheet
 from pipes_workers.readers.ooxml import Package
 from pipes_workers.readers.word.notes import note_mark
-from pipes_workers.readers.xml import Element, parse_xml
+from pipes_workers.readers.xml import Element
 
 
 class WordDocument:
@@ -35,5 +36,5 @@ class WordDocument:
         package = self.package
         for part in package.related(self.part, kind):
             with package.context.tolerating(part):
-                return parse_xml(without_latent_styles(package.read(part)), package.context, part)
+                return package.xml(part, UNREAD)
         return None

@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 
 from pipes_workers.readers.ooxml.markup import M, W
+from pipes_workers.readers.patterns import regex
 from pipes_workers.readers.xml import Element
+from pipes_workers.readers.xml_trimming import IN_TAG, elements
 
 PARAGRAPH = f"{W}p"
 PARAGRAPH_PROPERTIES = f"{W}pPr"
@@ -23,6 +25,19 @@ TYPE = f"{W}type"
 VALUE = f"{W}val"
 
 OFF = frozenset({"0", "false", "off", "none"})
+
+UNREAD = (
+    elements(
+        "w",
+        # Of fonts, only Symbol and Wingdings bear on the text.
+        empty=f"rFonts(?!{IN_TAG}ascii=.[SsWw])|sz|szCs|lang|jc|spacing|tcW|bCs|iCs|color|ind|shd|vAlign|proofErr|"
+        "noProof|bookmarkStart|bookmarkEnd|cnfStyle|kern|webHidden|rtl|hideMark|widowControl|keepNext|keepLines|"
+        "trHeight|lastRenderedPageBreak|rsid|uiPriority|qFormat|link|next|semiHidden|unhideWhenUsed|lvlJc",
+        filled="tcBorders|tcMar|tabs|pBdr|tblPr|tblPrEx|tblGrid|sectPr|sdtPr|latentStyles|docDefaults|"
+        'style(?= w:type="table")',
+    ),
+    regex(rb"<w:(rPr|pPr|tcPr|trPr)></w:\1>"),  # most are empty by now
+)
 
 _LOCAL_NAME = slice(len(W), None)
 

@@ -2,7 +2,6 @@
 
 from base64 import b64decode
 from collections.abc import Iterator
-from io import BytesIO
 
 from lxml import etree
 
@@ -13,6 +12,7 @@ from pipes_workers.parsers.docx.names import DELETED, ID, RUN, TYPE, VALUE
 from pipes_workers.readers.ooxml.markup import W
 from pipes_workers.readers.text.numbering import STYLE_BY_CODE
 from pipes_workers.readers.xml import Element, integer, local_name, parse_xml
+from pipes_workers.readers.zip.packing import packed
 
 Parts = dict[str, Element | bytes]
 
@@ -30,17 +30,15 @@ _PROPERTIES_SINCE_2007 = {
 
 
 def parse(source: Source, context: Context) -> Iterator[Item]:
-    from zipfile import ZipFile  # slow to import, and these formats are rare
-
     data = source.read_all().replace(_NAMESPACE_OF_2003, f'"{W[1:-1]}"'.encode())
     root = parse_xml(data, context)
     parts = _flat_parts(root, context) if root.tag == f"{_FLAT}package" else _parts_of_2003(root, context)
-    packed = BytesIO()
-    with ZipFile(packed, "w") as archive:
-        for name, part in parts.items():
-            archive.writestr(name, part if isinstance(part, bytes) else etree.tostring(part, encoding="utf-8"))
-    with Source(packed.getvalue()) as package:
+    with Source(packed((name, _as_bytes(part)) for name, part in parts.items())) as package:
         yield from docx.parse(package, context)
+
+
+def _as_bytes(part: Element | bytes) -> bytes:
+    return part if isinstance(part, bytes) else etree.tostring(part, encoding="utf-8")
 
 
 def _flat_parts(root: Element, context: Context) -> Parts:

@@ -119,13 +119,6 @@ class StyleSheet:
         return reversed(line.values())
 
 
-def without_latent_styles(data: bytes) -> bytes:
-    """Word lists hundreds of styles that are not in use (17.7.4.5). Parsing them costs more than most documents."""
-    start = data.find(b"<w:latentStyles ", 0, 1 << 13)
-    end = data.find(closing := b"</w:latentStyles>", start) if start >= 0 else -1
-    return data if end < 0 else data[:start] + data[end + len(closing) :]
-
-
 def _named(look: Look, name: str) -> Look:
     if heading := _HEADING_NAME.fullmatch(name):
         return look._replace(kind="plain", heading_level=_heading_level(int(heading[1] or 1)))

@@ -5,7 +5,17 @@ A tree and a stream give the same units, so one reader serves both.
 
 from collections.abc import Iterable, Iterator
 
-from pipes_workers.parsers.docx.names import ALT_CHUNK, DELETED, EQUATIONS, MOVED_AWAY, PARAGRAPH, ROW, RUN, TABLE
+from pipes_workers.parsers.docx.names import (
+    ALT_CHUNK,
+    DELETED,
+    EQUATIONS,
+    MOVED_AWAY,
+    PARAGRAPH,
+    ROW,
+    RUN,
+    TABLE,
+    UNREAD,
+)
 from pipes_workers.readers.ooxml import Package
 from pipes_workers.readers.ooxml.markup import ALTERNATE_CONTENT, MC, W, chosen
 from pipes_workers.readers.xml import Element, release, stream_xml
@@ -22,7 +32,7 @@ _ENCLOSING = _UNITS | _LEFT_OUT | {f"{MC}Fallback"}
 def part_units(package: Package, part: str) -> Iterator[Element]:
     if part in package and not 0 < package.archive.size(part) <= LARGEST_TREE:  # a cut part may not know its size
         return _streamed(package, part)
-    return units(package.xml(part))
+    return units(package.xml(part, UNREAD))
 
 
 def units(elements: Iterable[Element]) -> Iterator[Element]:
@@ -37,7 +47,7 @@ def units(elements: Iterable[Element]) -> Iterator[Element]:
 
 
 def _streamed(package: Package, part: str) -> Iterator[Element]:
-    for element in stream_xml(package.open(part), (*_UNITS, *_WRAPPERS, TABLE), package.context, part):
+    for element in stream_xml(package.open(part, UNREAD), (*_UNITS, *_WRAPPERS, TABLE), package.context, part):
         ancestor = element.getparent()
         while ancestor is not None and ancestor.tag not in _ENCLOSING:
             ancestor = ancestor.getparent()

@@ -1,5 +1,7 @@
 """The namespaces of OpenDocument 1.3. Section numbers in this package are those of its part 3, the schema."""
 
+from pipes_workers.readers.xml_trimming import elements
+
 _BASE = "urn:oasis:names:tc:opendocument:xmlns"
 
 DC = "{http://purl.org/dc/elements/1.1/}"
@@ -21,3 +23,6 @@ XML_ID = "{http://www.w3.org/XML/1998/namespace}id"
 
 PARAGRAPH, HEADING, ROW = f"{TEXT}p", f"{TEXT}h", f"{TABLE}table-row"
 TEXT_STYLE = f"{TEXT}style-name"
+
+_LAYOUT = "(?:paragraph|graphic|list-level|table|table-cell|table-row|table-column|drawing-page)-properties"
+UNREAD = (elements("style", empty=f"{_LAYOUT}|font-face", filled=f"{_LAYOUT}|default-style|page-layout"),)

@@ -1,6 +1,5 @@
 """The files of an OpenDocument package (OpenDocument 1.3, part 2), decrypted where they need it."""
 
-import io
 import posixpath
 from collections.abc import Iterator
 from functools import cached_property
@@ -9,8 +8,11 @@ from typing import IO, TYPE_CHECKING
 
 from pipes_core.parsing import Context
 from pipes_core.source import Source
+from pipes_workers.parsers.odf.names import UNREAD
 from pipes_workers.readers.xml import Element, parse_xml
+from pipes_workers.readers.xml_trimming import trimmed
 from pipes_workers.readers.zip import ZipContainer, open_zip
+from pipes_workers.readers.zip.packing import packed
 
 if TYPE_CHECKING:
     from pipes_workers.parsers.odf.encryption import Decrypter
@@ -45,19 +47,13 @@ class Package:
         if name in self:
             with self._context.tolerating(name):
                 if data := self.open(name).read() if self._decrypter else self._archive.read(name):
-                    return parse_xml(data, self._context, name)
+                    return parse_xml(trimmed(data, UNREAD), self._context, name)
         return None
 
     def repacked(self, folder: str, media_type: str) -> bytes:
         """An embedded document, which is a folder here, as a package of its own."""
-        import zipfile  # slow to import, and such documents are rare
-
-        packed = io.BytesIO()
-        with zipfile.ZipFile(packed, "w") as archive:
-            archive.writestr(zipfile.ZipInfo("mimetype"), media_type)
-            for name in self.files_in(folder):
-                archive.writestr(zipfile.ZipInfo(posixpath.relpath(name, folder)), self.open(name).read())
-        return packed.getvalue()
+        files = ((posixpath.relpath(name, folder), self.open(name).read()) for name in self.files_in(folder))
+        return packed([("mimetype", media_type.encode()), *files])
 
     @cached_property
     def _by_folder(self) -> dict[str, list[str]]:

@@ -6,8 +6,9 @@ from itertools import islice
 
 from pipes_core.parsing import Context, ParseError
 from pipes_core.source import sequential_reader
-from pipes_workers.parsers.odf.names import HEADING, MATH, OFFICE, PARAGRAPH, ROW
+from pipes_workers.parsers.odf.names import HEADING, MATH, OFFICE, PARAGRAPH, ROW, UNREAD
 from pipes_workers.readers.xml import Element, parse_xml, stream_xml
+from pipes_workers.readers.xml_trimming import trimmed
 
 _PARSED_AT_ONCE = 1 << 20  # which is faster, where memory is no concern
 _ELEMENTS_PER_STEP = 256
@@ -19,7 +20,7 @@ class Tree:
         self._parsing: Iterator[Element] | None = None
         head = stream.read(_PARSED_AT_ONCE)
         if len(head) < _PARSED_AT_ONCE:
-            self.root = parse_xml(head, context, part)
+            self.root = parse_xml(trimmed(head, UNREAD), context, part)
             return
         start = BytesIO(head)
         whole = sequential_reader(lambda count: start.read(count) or stream.read1(count))

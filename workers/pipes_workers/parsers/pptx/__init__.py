@@ -9,7 +9,7 @@ from pipes_core.source import Source
 from pipes_workers.parsers.pptx.comments import Comments
 from pipes_workers.parsers.pptx.slides import SlideReader
 from pipes_workers.readers.ooxml import Package, open_package
-from pipes_workers.readers.ooxml.drawing import stray_pieces
+from pipes_workers.readers.ooxml.drawing import UNREAD, stray_pieces
 from pipes_workers.readers.ooxml.markup import P, R
 from pipes_workers.readers.ooxml.package import ROOT
 
@@ -27,7 +27,8 @@ def _slide_parts(package: Package) -> list[str | None]:
     main = package.main_part
     listed: list[str | None] = []
     with package.context.tolerating(main):
-        listed = [package.target(main, entry.get(f"{R}id")) for entry in package.xml(main).iterfind(f"{P}sldIdLst/*")]
+        entries = package.xml(main, UNREAD).iterfind(f"{P}sldIdLst/*")
+        listed = [package.target(main, entry.get(f"{R}id")) for entry in entries]
     if all(listed) and not package.is_in_doubt(main):
         return listed
     known = set(listed)

@@ -1,8 +1,9 @@
 """Layouts and masters (19.3.1.39, 19.3.1.42): the bullets that placeholders inherit, and text of their own."""
 
-from typing import NamedTuple
+from functools import cached_property
 
 from pipes_workers.readers.ooxml import Package
+from pipes_workers.readers.ooxml.drawing import UNREAD
 from pipes_workers.readers.ooxml.markup import A, P
 from pipes_workers.readers.ooxml.text import Bullets, list_bullets
 from pipes_workers.readers.xml import Element
@@ -10,18 +11,45 @@ from pipes_workers.readers.xml import Element
 PLACEHOLDER = f"{P}ph"
 
 
-class Template(NamedTuple):
-    """A layout or a master."""
+class Template:
+    """A layout, or the master that is its `base`."""
 
-    part: str
-    root: Element
-    base: "Template | None"
-    by_index: dict[str, Bullets]
-    by_kind: dict[str, Bullets]
+    def __init__(self, part: str, root: Element, base: "Template | None") -> None:
+        self.part = part
+        self.root = root
+        self.base = base
+        self._bullets: dict[Element, Bullets] = {}
 
     def bullets(self, placeholder: Element) -> Bullets:
-        own = self.by_index.get(placeholder.get("idx", "0"))
-        return self.by_kind.get(_kind(placeholder), {}) if own is None else own
+        """For a slide's placeholder, which names one of its layout's by an index."""
+        own = self._by_index.get(placeholder.get("idx", "0"))
+        return self._inherited(_kind(placeholder)) if own is None else self._own(own)
+
+    @cached_property
+    def _by_index(self) -> dict[str, Element]:
+        return {placeholder.get("idx", "0"): placeholder for placeholder in self.root.iter(PLACEHOLDER)}
+
+    @cached_property
+    def _by_kind(self) -> dict[str, Element]:
+        return {_kind(placeholder): placeholder for placeholder in self.root.iter(PLACEHOLDER)}
+
+    @cached_property
+    def _body_bullets(self) -> Bullets:
+        style = self.root.find(f"{P}txStyles/{P}bodyStyle")
+        return {} if style is None else list_bullets(style)
+
+    def _own(self, placeholder: Element) -> Bullets:
+        if placeholder not in self._bullets:
+            bullets = self._bullets[placeholder] = dict(self._inherited(_kind(placeholder)))
+            for style in shape_of(placeholder).iter(f"{A}lstStyle"):
+                bullets |= list_bullets(style)
+        return self._bullets[placeholder]
+
+    def _inherited(self, kind: str) -> Bullets:
+        if not self.base:
+            return self._body_bullets if kind == "body" else {}
+        above = self.base._by_kind.get(kind)
+        return self.base._inherited(kind) if above is None else self.base._own(above)
 
 
 class Templates:
@@ -38,25 +66,18 @@ class Templates:
                 self._templates[part] = None
                 base = self._template(part, "slideMaster") if kind == "slideLayout" else None
                 with self._package.context.tolerating(part):
-                    self._templates[part] = _read(part, self._package.xml(part), base)
+                    self._templates[part] = Template(part, self._package.xml(part, UNREAD), base)
             return self._templates[part]
         return None
 
 
-def _read(part: str, root: Element, base: Template | None) -> Template:
-    inherited = base.by_kind if base else {}
-    if (body_style := root.find(f"{P}txStyles/{P}bodyStyle")) is not None:
-        inherited = {"body": list_bullets(body_style)}
-    template = Template(part, root, base, {}, dict(inherited))
-    for placeholder in root.iter(PLACEHOLDER):
-        bullets = dict(inherited.get(kind := _kind(placeholder), {}))
-        for shape in placeholder.iterancestors(f"{P}sp"):
-            for style in shape.iter(f"{A}lstStyle"):
-                bullets |= list_bullets(style)
-        template.by_index[placeholder.get("idx", "0")] = bullets
-        if not base:
-            template.by_kind[kind] = bullets
-    return template
+def shape_of(placeholder: Element) -> Element:
+    """A placeholder lies at `sp/nvSpPr/nvPr/ph`."""
+    element = placeholder
+    for _ in range(3):
+        if (parent := element.getparent()) is not None:
+            element = parent
+    return element
 
 
 def _kind(placeholder: Element) -> str:

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator
 
 from pipes_core.model.blocks import Heading, Role
 from pipes_core.parsing import Piece, Place, TextBuilder
-from pipes_workers.parsers.pptx.masters import PLACEHOLDER, Template, Templates
+from pipes_workers.parsers.pptx.masters import PLACEHOLDER, Template, Templates, shape_of
 from pipes_workers.readers.ooxml import Drawing, Package
+from pipes_workers.readers.ooxml.drawing import UNREAD
 from pipes_workers.readers.ooxml.markup import A, P
 from pipes_workers.readers.xml import Element
 
 _TITLES = ("title", "ctrTitle")
 _MARGIN_ROLES: dict[str | None, Role] = {"hdr": "header", "ftr": "footer", "dt": "footer", "sldNum": "footer"}
-_SHAPE, _TREE = f"{P}sp", f"{P}cSld/{P}spTree"
 
 
 class SlideReader:
@@ -22,7 +22,7 @@ class SlideReader:
     def slide(self, part: str, number: int) -> Iterator[Piece]:
         package = self._package
         with package.context.tolerating(part):
-            root, layout = package.xml(part), self._templates.layout_of(part)
+            root, layout = package.xml(part, UNREAD), self._templates.layout_of(part)
             yield from _Page(package, part, {"slide": number}, layout).read(root)
             while layout:
                 if package.claim(layout.part):
@@ -35,7 +35,7 @@ class SlideReader:
         package = self._package
         if package.claim(part):
             with package.context.tolerating(part):
-                yield from _Page(package, part, {"slide": number, "role": "note"}).read(package.xml(part))
+                yield from _Page(package, part, {"slide": number, "role": "note"}).read(package.xml(part, UNREAD))
 
     def masters(self) -> Iterator[Piece]:
         """What was added to the masters of notes pages and handouts."""
@@ -43,28 +43,28 @@ class SlideReader:
         for kind, page in (("notesMaster", _Master), ("handoutMaster", _Handout)):
             for part in package.related(package.main_part, kind):
                 with package.context.tolerating(part):
-                    yield from page(package, part, {"role": "note"}).read(package.xml(part))
+                    yield from page(package, part, {"role": "note"}).read(package.xml(part, UNREAD))
 
 
 class _Page(Drawing):
     def __init__(self, package: Package, part: str, place: Place, layout: Template | None = None) -> None:
         super().__init__(package, part, place)
         self._layout = layout
+        self._placeholders: dict[Element, Element] = {}
 
     def read(self, root: Element) -> Iterator[Piece]:
         """The title comes first, wherever it lies in the stack of shapes."""
-        for tree in root.iterfind(_TREE):
-            titles = [
-                shape
-                for placeholder in tree.iter(PLACEHOLDER)
-                if placeholder.get("type") in _TITLES
-                for shape in placeholder.iterancestors(_SHAPE)
-                if shape.getparent() is tree
-            ][:1]
-            yield from self.pieces([*titles, *(shape for shape in tree if shape not in titles)])
+        for tree in root.iterfind(f"{P}cSld/{P}spTree"):
+            self._placeholders = {shape_of(placeholder): placeholder for placeholder in tree.iter(PLACEHOLDER)}
+            titles = {shape for shape, placeholder in self._placeholders.items() if placeholder.get("type") in _TITLES}
+            shapes = list(tree)
+            if (title := next(filter(titles.__contains__, shapes), None)) is not None:
+                shapes.remove(title)
+                shapes.insert(0, title)
+            yield from self.pieces(shapes)
 
     def element(self, element: Element, name: str) -> Iterable[Piece]:
-        placeholder = next(element.iter(PLACEHOLDER), None) if name == "sp" else None
+        placeholder = self._placeholders.get(element) if name == "sp" else None
         return super().element(element, name) if placeholder is None else self.placeholder(element, placeholder)
 
     def placeholder(self, shape: Element, placeholder: Element) -> Iterable[Piece]:

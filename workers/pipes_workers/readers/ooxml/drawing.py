@@ -14,12 +14,22 @@ from pipes_workers.readers.ooxml.package import Package
 from pipes_workers.readers.ooxml.text import Bullets, TextReader
 from pipes_workers.readers.patterns import regex
 from pipes_workers.readers.xml import Element, integer, local_name
+from pipes_workers.readers.xml_trimming import IN_TAG, elements
+
+UNREAD = (
+    elements(
+        "[a-z]{1,3}+",
+        empty=f"rPr(?!{IN_TAG} (?:[biu]|strike|baseline)=)|latin|cs|ea|bodyPr|lstStyle|endParaRPr|buFont|spPr|cNvSpPr|"
+        f'defRPr|tcPr|nvPr|cNvGrpSpPr|prSet|cxn(?={IN_TAG} type="pres)',
+        filled="solidFill|spPr|tcPr|endParaRPr|spcAft|spcBef|lnSpc|defRPr|bodyPr|cNvSpPr|style|grpSpPr|timing|"
+        "cNvGraphicFramePr|extLst|cxnSp|buClr|effectLst|tabLst|clrMapOvr|titleStyle|otherStyle|notesStyle|defaultTextStyle|bg|tblGrid|"
+        f'pt(?={IN_TAG} type="pres")',  # the points and connections that only lay a diagram out
+    ),
+)
 
 _FILE_NAME = regex(r"\.(bmp|emf|eps|gif|jpe?g|pdf|png|svg|tiff?|webp|wmf)$", re.IGNORECASE)
 _STRAY_PART = regex(r"\w+/(?:(charts)/chart(?:Ex)?\d*\.xml|(diagrams)/data\d*\.xml|(media|embeddings)/[^/]+)")
-_WITHOUT_CONTENT = frozenset(
-    {"nvGrpSpPr", "nvGraphicFramePr", "grpSpPr", "spPr", "style", "bodyPr", "xfrm", "cxnSp", "extLst", "from", "to"}
-)
+_WITHOUT_CONTENT = frozenset({"grpSpPr", "spPr", "style", "bodyPr", "xfrm", "cxnSp", "extLst", "from", "to"})
 
 
 class Drawing:
@@ -43,6 +53,8 @@ class Drawing:
                 return self.shape(element, {})
             case "pic":
                 return self.picture(element, alternative_text(properties_of(element)))
+            case "cNvPr":  # of a group, or of the frame around a chart, a diagram or a table
+                return self._described(element)
             case "tbl":
                 return self.text.table(element)
             case "chart":
@@ -55,11 +67,13 @@ class Drawing:
                 return self.pieces(chosen(element))
         return self.pieces(element) if len(element) else ()
 
-    def shape(self, shape: Element, bullets: Bullets) -> Iterator[Block]:
+    def shape(self, shape: Element, bullets: Bullets) -> list[Block]:
+        properties = properties_of(shape)
+        blocks = self._described(properties)
+        link = self.text.link(properties) if properties is not None and len(properties) else None
         for body in shape.iter("{*}txBody"):
-            properties = properties_of(shape)
-            link = self.text.link(properties) if properties is not None and len(properties) else None
-            yield from self.text.blocks(body, bullets, link)
+            blocks += self.text.blocks(body, bullets, link)
+        return blocks
 
     def picture(self, picture: Element, text: str) -> Iterator[Piece]:
         blip = next(picture.iter(f"{A}blip"), None)
@@ -72,9 +86,9 @@ class Drawing:
     def chart(self, part: str | None) -> Iterator[Piece]:
         if part and self.package.claim(part):
             with self.package.context.tolerating(part):
-                yield from chart_blocks(self.package.xml(part), self.place)
+                yield from chart_blocks(self.package.xml(part, UNREAD), self.place)
                 for shapes in filter(self.package.claim, self.package.related(part, "chartUserShapes")):
-                    yield from Drawing(self.package, shapes, self.place).pieces(self.package.xml(shapes))
+                    yield from Drawing(self.package, shapes, self.place).pieces(self.package.xml(shapes, UNREAD))
                 yield from self.package.remaining_embedded(part, self.place)  # a workbook may hold more than is shown
 
     def diagram(self, part: str | None) -> Iterator[Block]:
@@ -82,18 +96,21 @@ class Drawing:
         if part and self.package.claim(part):
             with self.package.context.tolerating(part):
                 reader, builder = TextReader(self.package, part, self.place), TextBuilder()
-                for point, depth in _outline(self.package.xml(part)):
+                for point, depth in _outline(self.package.xml(part, UNREAD)):
                     for body in point.iterchildren(f"{DGM}t"):
                         reader.add_lines(body, builder)
                     text, spans = builder.take()
                     if text:
                         yield ListItem(text, spans, depth=min(depth, MAX_LIST_DEPTH), **self.place)
 
+    def _described(self, properties: Element | None) -> list[Block]:
+        return [Image(text, **self.place)] if (text := alternative_text(properties)) else []
+
 
 def drawing_items(package: Package, part: str, place: Place) -> Iterator[list[Block] | Embedded]:
     """All that a drawing part holds, such as the text boxes, pictures and charts of a sheet."""
     with package.context.tolerating(part):
-        yield from batched(Drawing(package, part, place).pieces(package.xml(part)))
+        yield from batched(Drawing(package, part, place).pieces(package.xml(part, UNREAD)))
 
 
 def stray_pieces(package: Package) -> Iterator[Piece]:
@@ -109,8 +126,8 @@ def stray_pieces(package: Package) -> Iterator[Piece]:
 
 
 def properties_of(shape: Element) -> Element | None:
-    """The element that holds a shape's name, description and link."""
-    return next(shape.iter("{*}cNvPr"), None)
+    """The element that holds a shape's name, description and link. It comes first in the shape's first child."""
+    return group[0] if len(shape) and len(group := shape[0]) else None
 
 
 def alternative_text(properties: Element | None) -> str:

@@ -4,9 +4,9 @@ Strict parts differ from transitional ones mainly in their namespaces. These are
 parsed, so that readers know one set of names.
 """
 
+from collections.abc import Iterator
 from io import BufferedReader
 
-from pipes_core.source import sequential_reader
 from pipes_workers.readers.patterns import regex
 from pipes_workers.readers.xml import Element
 
@@ -27,30 +27,22 @@ _STRICT = b"http://purl.oclc.org/ooxml/"
 _STRICT_DECLARATION = regex(rb"""(xmlns(?::[\w.-]{1,64})?=["'])http://purl\.oclc\.org/ooxml/(\w+)/""")
 _TRANSITIONAL_DECLARATION = rb"\1" + _BASE.encode() + rb"/\2/2006/"
 _ROOT_TAG_WITHIN = 4096
-_LONGEST_DECLARATION = 256
+_LONGEST_TAG, _PIECE = 1 << 14, 1 << 18
 
 
 def transitional(data: bytes) -> bytes:
     return _STRICT_DECLARATION.sub(_TRANSITIONAL_DECLARATION, data) if _is_strict(data) else data
 
 
-def transitional_stream(stream: BufferedReader) -> BufferedReader:
-    if not _is_strict(stream.peek(_ROOT_TAG_WITHIN)):
-        return stream
-    held = ready = b""
-
-    def read(count: int) -> bytes:
-        nonlocal held, ready
-        while not ready and ((piece := stream.read1()) or held):
-            data = held + piece
-            # A declaration holds no space, so none is split by a cut at one.
-            cut = data.rfind(b" ", -_LONGEST_DECLARATION) + 1 if piece else 0
-            data, held = (data[:cut], data[cut:]) if cut else (data, b"")
-            ready = _STRICT_DECLARATION.sub(_TRANSITIONAL_DECLARATION, data)
-        data, ready = ready[:count], ready[count:]
-        return data
-
-    return sequential_reader(read, stream.close)
+def transitional_pieces(stream: BufferedReader) -> Iterator[bytes]:
+    """The same for a stream. A piece ends before a tag, so that no declaration is divided."""
+    is_strict = _is_strict(stream.peek(_ROOT_TAG_WITHIN))
+    held = b""
+    while (piece := stream.read1(_PIECE)) or held:
+        data = held + piece
+        cut = data.rfind(b"<", -_LONGEST_TAG) if piece else -1
+        data, held = (data, b"") if cut < 0 else (data[:cut], data[cut:])
+        yield _STRICT_DECLARATION.sub(_TRANSITIONAL_DECLARATION, data) if is_strict else data
 
 
 def chosen(alternate: Element) -> Element:

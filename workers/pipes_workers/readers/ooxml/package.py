@@ -8,16 +8,19 @@ import re
 from collections.abc import Iterator
 from functools import cached_property, partial
 from io import BufferedReader
-from typing import NamedTuple
 from urllib.parse import unquote
+
+from msgspec import Struct
 
 from pipes_core.model.status import Reason
 from pipes_core.parsing import Context, Embedded, Facts, ParseError, Place
 from pipes_core.source import Source
-from pipes_workers.readers.ooxml.markup import transitional, transitional_stream
+from pipes_workers.readers.ooxml.markup import transitional, transitional_pieces
 from pipes_workers.readers.ooxml.properties import PROPERTY_PARTS
 from pipes_workers.readers.patterns import regex
+from pipes_workers.readers.streams import pieces_reader
 from pipes_workers.readers.xml import Element, parse_xml
+from pipes_workers.readers.xml_trimming import Unread, trimmed, trimmed_pieces
 from pipes_workers.readers.zip import ZipContainer, open_zip
 
 ROOT = ""
@@ -34,7 +37,7 @@ _EMBEDDED_KINDS = _PICTURE_KINDS | {"oleObject", "package", "audio", "video", "m
 _INLINE_KINDS = _PICTURE_KINDS | {"aFChunk"}
 
 
-class Relationship(NamedTuple):
+class Relationship(Struct, frozen=True, gc=False):
     kind: str
     """The last segment of the type, such as `image`, which strict and transitional packages share."""
     target: str
@@ -55,7 +58,7 @@ class Package:
     @cached_property
     def main_part(self) -> str:
         """A cut package may have lost it, and still hold other parts of the document."""
-        declared = [target for kind, target, _ in self.relationships(ROOT).values() if kind in _MAIN_KINDS]
+        declared = [link.target for link in self.relationships(ROOT).values() if link.kind in _MAIN_KINDS]
         if declared and declared[0] in self:
             return declared[0]
         names = self.archive.names()
@@ -64,16 +67,14 @@ class Package:
             return candidates[0]
         raise ParseError("the package has no main part")
 
-    def read(self, part: str) -> bytes:
-        """A part's bytes, with the namespaces of a strict one made transitional."""
-        return transitional(self.archive.read(self._existing(part)))
+    def xml(self, part: str, unread: Unread = ()) -> Element:
+        """A part's root, with the namespaces of a strict one made transitional."""
+        data = transitional(trimmed(self.archive.read(self._existing(part)), unread))
+        return parse_xml(data, self.context, part)
 
-    def open(self, part: str) -> BufferedReader:
-        """The same, as a stream."""
-        return transitional_stream(self.archive.open(self._existing(part)))
-
-    def xml(self, part: str) -> Element:
-        return parse_xml(self.read(part), self.context, part)
+    def open(self, part: str, unread: Unread = ()) -> BufferedReader:
+        """The same XML, as a stream of bytes."""
+        return pieces_reader(trimmed_pieces(transitional_pieces(self.archive.open(self._existing(part))), unread))
 
     def relationships(self, part: str) -> dict[str, Relationship]:
         """By their ids. A target need not exist."""
@@ -81,7 +82,7 @@ class Package:
             found = self._relationships[part] = {}
             if (name := _relationships_part(part)) in self:
                 with self.context.tolerating(name):
-                    found.update(self._read_relationships(name, posixpath.dirname(part)))
+                    found |= self._read_relationships(name, part.rpartition("/")[0])
         return self._relationships[part]
 
     def target(self, part: str, identifier: str | None) -> str | None:
@@ -96,11 +97,12 @@ class Package:
 
     def related(self, part: str, kind: str) -> list[str]:
         """The parts of one kind that `part` refers to, each once. Those of the main part may be found by name."""
-        relationships = self.relationships(part).values()
-        targets = [target for its_kind, target, external in relationships if its_kind == kind and not external]
-        if not targets and self.is_in_doubt(part) and part == self.main_part:
+        targets = [link.target for link in self.relationships(part).values() if link.kind == kind and not link.external]
+        if targets:
+            return list(filter(self._holds, dict.fromkeys(targets)))
+        if self.is_in_doubt(part) and part == self.main_part:
             return self.named(posixpath.dirname(part) + "/" + _FOLDER_BY_KIND.get(kind, ""), kind)
-        return [target for target in dict.fromkeys(targets) if self._holds(target)]
+        return []
 
     def is_in_doubt(self, part: str) -> bool:
         """Whether `part` may have lost relationships, so that what it refers to is better looked for by name."""
@@ -127,7 +129,7 @@ class Package:
     def facts(self) -> Facts:
         """The core, application and custom properties."""
         facts = Facts()
-        targets = {kind: target for kind, target, _ in self.relationships(ROOT).values()}
+        targets = {link.kind: link.target for link in self.relationships(ROOT).values()}
         for kinds, customary_name, add in PROPERTY_PARTS:
             part = next((targets[kind] for kind in kinds if kind in targets), customary_name)
             if part in self:
@@ -170,15 +172,16 @@ class Package:
             raise ParseError(f"the part {part} is missing")
         return part
 
-    def _read_relationships(self, name: str, folder: str) -> Iterator[tuple[str, Relationship]]:
+    def _read_relationships(self, name: str, folder: str) -> dict[str, Relationship]:
+        found = {}
         for element in parse_xml(self.archive.read(name), self.context, name):
-            target = element.get("Target", "")
-            kind = element.get("Type", "").rpartition("/")[2]
-            external = element.get("TargetMode") == "External" or kind == "hyperlink"
-            yield (
-                element.get("Id", ""),
-                Relationship(kind, target if external else self.resolve(folder, target), external),
-            )
+            about = dict(element.items())
+            kind, target = about.get("Type", "").rpartition("/")[2], about.get("Target", "")
+            if about.get("TargetMode") == "External" or kind == "hyperlink":
+                found[about.get("Id", "")] = Relationship(kind, target, external=True)
+            else:
+                found[about.get("Id", "")] = Relationship(kind, self.resolve(folder, target))
+        return found
 
 
 def open_package(source: Source, context: Context) -> Package:

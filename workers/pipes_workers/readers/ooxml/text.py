@@ -20,6 +20,7 @@ Bullets = Mapping[int, Level | None]
 DEEPEST = 8
 
 _PARAGRAPH, _PROPERTIES, _RUN, _FIELD, _BREAK, _TEXT = (f"{A}{name}" for name in ("p", "pPr", "r", "fld", "br", "t"))
+_LINK = f"{A}hlinkClick"
 _MATH = "{http://schemas.microsoft.com/office/drawing/2010/main}m"
 _NO_BULLET, _NUMBER, _CHARACTER, _PICTURE = (f"{A}bu{name}" for name in ("None", "AutoNum", "Char", "Blip"))
 _DEPTH_BY_TAG = {f"{A}lvl{depth + 1}pPr": depth for depth in range(DEEPEST + 1)}
@@ -50,21 +51,37 @@ class TextReader:
         self._package = package
         self._part = part
         self._place = place
+        self._builder = TextBuilder()
 
-    def blocks(self, body: Element, inherited: Bullets, link: str | None = None) -> Iterator[Block]:
+    def blocks(self, body: Element, inherited: Bullets, link: str | None = None) -> list[Block]:
         """`inherited` holds the bullets that the shape takes from elsewhere, and `link` is that of the whole shape."""
-        builder = TextBuilder()
-        for depth, marker in self._paragraphs(body, builder, inherited, link):
-            text, spans = builder.take()
-            if depth is None:
-                yield Paragraph(text, spans, **self._place)
+        blocks: list[Block] = []
+        bullets, numbers = inherited, None
+        for child in body:
+            if child.tag != _PARAGRAPH:
+                if len(child):
+                    bullets = {**bullets, **list_bullets(child)}
+                continue
+            if not len(child):
+                continue
+            self._add_runs(child, self._builder, link)
+            text, spans = self._builder.take()
+            if not text:
+                continue
+            depth, level = _list_place(child[0], bullets)
+            if not numbers and level and level is not _PLAIN_BULLET:
+                numbers = _Numbers()
+            marker = numbers.advance(depth, level or _PLAIN_BULLET) if numbers else None
+            if level:
+                blocks.append(ListItem(text, spans, depth=depth, marker=marker, **self._place))
             else:
-                yield ListItem(text, spans, depth=depth, marker=marker, **self._place)
+                blocks.append(Paragraph(text, spans, **self._place))
+        return blocks
 
     def add_lines(self, body: Element, builder: TextBuilder) -> None:
         """Add all of a body, a line for each paragraph."""
-        for paragraph in body.iterchildren(_PARAGRAPH):
-            if self._add_runs(paragraph, builder, None):
+        for paragraph in body:
+            if paragraph.tag == _PARAGRAPH and self._add_runs(paragraph, builder, None):
                 builder.add("\n")
 
     def table(self, table: Element) -> Iterator[Block]:
@@ -74,43 +91,19 @@ class TextReader:
             yield from table_blocks(rows, header_rows=int(has_header), **self._place)
 
     def link(self, holder: Element) -> str | None:
-        for click in holder.iterchildren(f"{A}hlinkClick"):
-            return self._package.address(self._part, click.get(f"{R}id"))
+        for child in holder:
+            if child.tag == _LINK:
+                return self._package.address(self._part, child.get(f"{R}id"))
         return None
 
     def _cell(self, cell: Element) -> str | Cell:
-        builder = TextBuilder()
-        for body in cell.iterchildren(f"{A}txBody"):
+        builder = self._builder
+        for body in cell:
             self.add_lines(body, builder)
-        if not cell.attrib or is_on(cell.get("hMerge")) or is_on(cell.get("vMerge")):
+        if not cell.keys() or is_on(cell.get("hMerge")) or is_on(cell.get("vMerge")):
             return builder.take_cell()
         colspan, rowspan = (min(max(integer(cell.get(name)), 1), MAX_CELL_SPAN) for name in ("gridSpan", "rowSpan"))
         return builder.take_cell(colspan, rowspan)
-
-    def _paragraphs(
-        self, body: Element, builder: TextBuilder, inherited: Bullets, link: str | None
-    ) -> Iterator[tuple[int | None, str | None]]:
-        """Fill `builder` with each paragraph that has text, and give its depth and marker if it is in a list."""
-        bullets = inherited
-        counter = ListCounter()
-        levels: dict[int, Level] = {}
-        for child in body:
-            if child.tag != _PARAGRAPH:
-                if len(child) and (own := list_bullets(child)):
-                    bullets = {**bullets, **own}
-            elif not self._add_runs(child, builder, link):
-                builder.take()
-            else:
-                properties = child[0] if child[0].tag == _PROPERTIES else None
-                depth = 0 if properties is None else min(max(integer(properties.get("lvl")), 0), DEEPEST)
-                level = bullets.get(depth)
-                if properties is not None:
-                    level = _bullet(properties, depth).get(depth, level)
-                if levels.get(depth) != (shown := level or _PLAIN_BULLET):
-                    levels[depth] = shown
-                    counter.restart(depth, shown.start)
-                marker = counter.advance(levels, depth)
-                yield (depth, marker) if level else (None, None)
 
     def _add_runs(self, paragraph: Element, builder: TextBuilder, link: str | None) -> bool:
         """Whether there was more than white space."""
@@ -137,6 +130,28 @@ class TextReader:
             elif tag == ALTERNATE_CONTENT and len(child):
                 has_text = self._add_runs(chosen(child), builder, link) or has_text
         return has_text
+
+
+class _Numbers:
+    """Paragraphs count on for as long as those at their depth are marked alike."""
+
+    def __init__(self) -> None:
+        self._counter = ListCounter()
+        self._levels: dict[int, Level] = {}
+
+    def advance(self, depth: int, level: Level) -> str | None:
+        if self._levels.get(depth) != level:
+            self._levels[depth] = level
+            self._counter.restart(depth, level.start)
+        return self._counter.advance(self._levels, depth)
+
+
+def _list_place(first: Element, bullets: Bullets) -> tuple[int, Level | None]:
+    """A paragraph's depth and its mark, from its first child."""
+    if first.tag != _PROPERTIES:
+        return 0, bullets.get(0)
+    depth = min(max(integer(written), 0), DEEPEST) if (written := first.get("lvl")) else 0
+    return depth, _bullet(first, depth).get(depth, bullets.get(depth))
 
 
 def list_bullets(style: Element) -> dict[int, Level | None]:
