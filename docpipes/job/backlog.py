@@ -9,7 +9,7 @@ from docpipes.job.plan import Work
 
 CAPACITY = 20_000
 # Of the work that waits, large files start first, so that none is left to run alone at the end.
-_LARGE = 256 << 10
+LARGE = 256 << 10
 
 
 class Backlog:
@@ -53,7 +53,7 @@ class Backlog:
             self._changed.wait_for(lambda: self._waiting or self._is_stopped or not self._is_open)
             taken: list[Work] = []
             size = 0
-            while self._waiting and len(taken) < most and size < _LARGE and not self._is_stopped:
+            while self._waiting and len(taken) < most and size < LARGE and not self._is_stopped:
                 taken.append(heapq.heappop(self._waiting)[-1])
                 size += taken[-1].task.size or 0
             if len(self._waiting) < CAPACITY <= len(self._waiting) + len(taken):
@@ -95,4 +95,4 @@ class Backlog:
 
     def _push(self, work: Work) -> None:
         size = work.task.size or 0
-        heapq.heappush(self._waiting, (-size if size >= _LARGE else 0, next(self._order), work))
+        heapq.heappush(self._waiting, (-size if size >= LARGE else 0, next(self._order), work))

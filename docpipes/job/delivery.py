@@ -1,6 +1,6 @@
 """Takes one document from its fetcher, through a worker, to the emitters' staging."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -17,8 +17,10 @@ from pipes_core.model.events import DocumentEvent, EnvelopeEvent, StatusEvent
 from pipes_core.model.frames import FrameDecoder, FrameEncoder
 from pipes_core.model.status import Reason, one_line
 from pipes_core.settings import GIB, MIB
+from pipes_core.supervisor.convoy import Arrival
 from pipes_core.supervisor.input import Content, Input
 from pipes_core.supervisor.parse import ParseOptions, WorkerCrashedError
+from pipes_core.supervisor.streams import EventStream
 from pipes_core.supervisor.supervisor import Supervisor
 
 # A worker may die of what an earlier document did to it, so only a second death, in a fresh one, counts.
@@ -35,24 +37,26 @@ class Delivery:
         self._emitters = list(plan.emitters.values())
         self._unpacking = [emitter for emitter in self._emitters if getattr(emitter, "unpack", False)]
         self._by_scheme: dict[str, Fetcher] = {}
+        self.allows_convoys = supervisor.allows_convoys and not self._unpacking
 
     def stage(self, work: Work) -> Outcome:
         """If the outcome `is_written`, every emitter now waits for a commit; otherwise none holds anything."""
-        try:
-            source = self._fetcher(work).fetch(work.task)
-        except ServiceError:
-            raise
-        except Exception as error:  # each fetcher's library raises its own kinds
-            return Outcome(work.task.key, "failed", Reason.FETCH_ERROR, one_line(describe(error)), attempts=1)
-        return self.stage_input(work.task, source)
+        source = self._fetch(work)
+        return source if isinstance(source, Outcome) else self.stage_input(work.task, source)
+
+    def stage_convoy(self, works: Sequence[Work]) -> dict[str, Outcome]:
+        """The same for several small documents at once, by key. Any that is missing needs `stage`."""
+        fetched = [(work.task, source) for work in works if isinstance(source := self._fetch(work), Input)]
+        arrivals = self._supervisor.convoy([source for _, source in fetched])
+        outcomes = [self._deliver(fetched[index][0], arrival, 1) for index, arrival in arrivals.items()]
+        return {outcome.key: outcome for outcome in outcomes}
 
     def stage_input(self, task: Task, source: Input) -> Outcome:
         outages: list[ServiceError] = []
         if callable(source.content):
             source = replace(source, content=partial(_opened, source.content, outages))
-        can_repeat = callable(source.content) or isinstance(source.content, bytes)
         try:
-            outcome = self._attempt(task, source, _FIRST_TRY if can_repeat else _SECOND_TRY, 1)
+            outcome = self._attempt(task, source, _FIRST_TRY if source.is_repeatable else _SECOND_TRY, 1)
         except WorkerCrashedError:
             outcome = self._attempt(task, source, _SECOND_TRY, 2)
         if outages:
@@ -64,6 +68,14 @@ class Delivery:
         for fetcher in (*own, *self._plan.fetchers.values(), *self._by_scheme.values()):
             fetcher.close()
 
+    def _fetch(self, work: Work) -> Input | Outcome:
+        try:
+            return self._fetcher(work).fetch(work.task)
+        except ServiceError:
+            raise
+        except Exception as error:  # each fetcher's library raises its own kinds
+            return Outcome(work.task.key, "failed", Reason.FETCH_ERROR, one_line(describe(error)), attempts=1)
+
     def _fetcher(self, work: Work) -> Fetcher:
         if fetcher := self._plan.sources[work.source].fetcher:
             return fetcher
@@ -74,14 +86,19 @@ class Delivery:
 
     def _attempt(self, task: Task, source: Input, options: ParseOptions, attempts: int) -> Outcome:
         unpacker = Unpacker(task, self._unpacking) if self._unpacking else None
+        options = replace(options, unpack=unpacker.receive) if unpacker else options
+        with self._supervisor.stream(source, options=options) as stream:
+            return self._deliver(task, stream, attempts, unpacker)
+
+    def _deliver(
+        self, task: Task, parsed: EventStream | Arrival, attempts: int, unpacker: Unpacker | None = None
+    ) -> Outcome:
         ends = _Ends()
         outcome = None
         try:
-            options = replace(options, unpack=unpacker.receive) if unpacker else options
-            with self._supervisor.stream(source, options=options) as stream:
-                events = chain.from_iterable(map(ends.note, stream.batches()))
-                self._write(task, unpacker.watch(events) if unpacker else events)
-            outcome = ends.outcome(task, attempts, stream.seconds)
+            events = chain.from_iterable(map(ends.note, parsed.batches()))
+            self._write(task, unpacker.watch(events) if unpacker else events)
+            outcome = ends.outcome(task, attempts, parsed.seconds)
         except RejectedError as error:
             outcome = Outcome(task.key, "failed", Reason.EMIT_ERROR, one_line(str(error)), attempts=attempts)
         finally:

@@ -13,8 +13,9 @@ from multiprocessing.connection import Connection, Pipe
 from queue import SimpleQueue
 from typing import Any, NoReturn
 
+from docpipes.job.carriers import Take
 from docpipes.job.committer import Report
-from docpipes.job.lane import Lane, Take
+from docpipes.job.lane import Lane
 from docpipes.job.plan import Outcome, Plan, Work
 from pipes_core.errors import BootError, DocpipesError, ServiceError, describe
 from pipes_core.model.status import Reason
@@ -165,7 +166,7 @@ class _Runner:
                 is_quick = time.monotonic() - self._last_taken < _QUICK
                 self._batch = min(self._batch + 1, _LARGEST_BATCH) if is_quick else 1
                 self._last_taken = time.monotonic()
-                self.tell("take", self._batch)
+                self.tell("take", max(most, self._batch))
                 self._works += self.inbox.get()
             return [self._works.popleft() for _ in range(min(most, len(self._works)))]
 

@@ -16,7 +16,7 @@ from docpipes.job.lane import Lane, LaneLike
 from docpipes.job.ledger import Ledger
 from docpipes.job.plan import Outcome, Plan
 from docpipes.job.summary import Summary
-from docpipes.job.threads import spawn
+from docpipes.job.threads import Threads
 from docpipes.job.triage import MassDeletionError, RunOptions, Triage, Verdicts
 from pipes_core.connectors import Task
 from pipes_core.errors import DocpipesError, ServiceError, describe
@@ -50,12 +50,14 @@ class Runner:
         self._options = options
         self._observer = observer or Observer()
         self._bookkeeping = threading.RLock()
-        self._errors: list[BaseException] = []
+        self._threads = Threads("docpipes-runner", self.backlog.stop)
 
     def __enter__(self) -> Self:
         with ExitStack() as stack, _as_service_error("cannot set up the job"):
             self._started = time.monotonic()
-            self._lanes = [] if self._options.dry_run else _start_lanes(self.plan, stack)
+            # Lanes start first, since they take longest, and stop first, since they use the rest.
+            running = stack.enter_context(ExitStack())
+            self._lanes = [] if self._options.dry_run else _start_lanes(self.plan, running)
             for source in self.plan.sources:
                 stack.callback(source.iterator.close)
                 source.iterator.check()
@@ -66,28 +68,26 @@ class Runner:
                 if not self._options.dry_run:
                     emitter.prepare()
             self._triages = [Triage(self.plan, i, self._ledger, self._options) for i in range(len(self.plan.sources))]
+            stack.callback(running.close)
             self._resources = stack.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
         self.backlog.stop()
-        for lane in self._lanes:
-            lane.close()
         self._resources.close()
 
     def run(self, feed: Callable[[], None] | None = None) -> Summary:
         """List every source once, or let `feed` do the listing, and return when all is committed."""
-        listing = self._spawn(partial(self._feed, feed or self.list_sources))
-        lanes = [self._spawn(partial(self._drive, lane)) for lane in self._lanes]
+        listing = self._threads.spawn(partial(self._feed, feed or self.list_sources))
+        lanes = [self._threads.spawn(partial(self._drive, lane)) for lane in self._lanes]
         for thread in (*lanes, listing):
             # A listing can hang on a dead network share, and holds nothing that must be saved.
             while thread.is_alive() and not (thread is listing and self.backlog.is_stopped):
                 thread.join(_TICK)
                 self._observer.tick(self)
         self.summary.seconds = time.monotonic() - self._started
-        if self._errors:
-            with _as_service_error("the job stopped"):
-                raise self._errors[0]
+        with _as_service_error("the job stopped"):
+            self._threads.raise_first_error()
         return self.summary
 
     def stop(self) -> None:
@@ -119,7 +119,8 @@ class Runner:
     def _close_ledger(self) -> None:
         with suppress(ServiceError), self._bookkeeping:  # it may be what stopped the job
             self._ledger.withdraw(self.backlog.untouched())
-        self._ledger.close(describe(self._errors[0]) if self._errors else self.summary.unfinished)
+        errors = self._threads.errors
+        self._ledger.close(describe(errors[0]) if errors else self.summary.unfinished)
 
     def _act(self, index: int, decide: Callable[[], Verdicts]) -> None:
         self.backlog.wait_for_room()
@@ -167,9 +168,6 @@ class Runner:
     def _drive(self, lane: LaneLike) -> None:
         self.summary.sandbox = lane.sandbox()
         lane.run(self.backlog.take, self._record, self.backlog.stop)
-
-    def _spawn(self, job: Callable[[], None]) -> threading.Thread:
-        return spawn(job, "docpipes-runner", self._errors, self.backlog.stop)
 
 
 def _start_lanes(plan: Plan, stack: ExitStack) -> list[LaneLike]:

@@ -4,18 +4,26 @@ import threading
 from collections.abc import Callable
 
 
-def spawn(
-    job: Callable[[], None], name: str, errors: list[BaseException], halt: Callable[[], None]
-) -> threading.Thread:
-    """Start `job`. If it raises, the error joins `errors`, and then `halt` is called."""
+class Threads:
+    """When one of them raises, the error joins `errors`, and then `halt` is called."""
 
-    def guarded() -> None:
+    def __init__(self, name: str, halt: Callable[[], None]) -> None:
+        self._name = name
+        self._halt = halt
+        self.errors: list[BaseException] = []
+
+    def spawn(self, job: Callable[[], None]) -> threading.Thread:
+        thread = threading.Thread(target=self._guarded, args=(job,), name=self._name, daemon=True)
+        thread.start()
+        return thread
+
+    def raise_first_error(self) -> None:
+        if self.errors:
+            raise self.errors[0]
+
+    def _guarded(self, job: Callable[[], None]) -> None:
         try:
             job()
         except BaseException as error:
-            errors.append(error)
-            halt()
-
-    thread = threading.Thread(target=guarded, name=name, daemon=True)
-    thread.start()
-    return thread
+            self.errors.append(error)
+            self._halt()

@@ -26,6 +26,18 @@ class Input:
     extra: Extra | None = None
     """What the caller knows of the document, added to its `extra`."""
 
+    @property
+    def is_repeatable(self) -> bool:
+        return callable(self.content) or isinstance(self.content, bytes)
+
+    @property
+    def readable_name(self) -> str | None:
+        return self.name and readable_name(self.name)
+
+    @property
+    def readable_type(self) -> str | None:
+        return self.declared_type and readable_name(self.declared_type)
+
 
 Parseable = Input | str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
 

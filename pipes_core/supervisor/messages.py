@@ -20,6 +20,7 @@ OUT_OF_MEMORY_EXIT = 77
 NEAR_MEMORY_CAP = 0.4
 MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
 ROOT_SPOOL = "input-"
+MOST_REQUESTS = 64
 
 
 class Boot(Struct, frozen=True):
@@ -54,7 +55,7 @@ class Reaped(Struct, frozen=True):
 
 
 class Request(Struct, frozen=True, omit_defaults=True):
-    """Comes with the input's descriptor."""
+    """A worker gets a list of these, each with its input's descriptor, and reads them in turn."""
 
     name: str | None = None
     declared_type: str | None = None
@@ -80,7 +81,7 @@ class Receiver(Generic[T]):
         self._decode = msgspec.msgpack.Decoder(kind).decode
 
     def receive(self, channel: socket.socket) -> tuple[T, list[int]]:
-        data, descriptors, _, _ = socket.recv_fds(channel, 1 << 16, 3)
+        data, descriptors, _, _ = socket.recv_fds(channel, 1 << 16, MOST_REQUESTS)
         while len(data) < LENGTH.size or len(data) < LENGTH.size + LENGTH.unpack_from(data)[0]:
             more = channel.recv(1 << 16)
             if not more:

@@ -6,23 +6,19 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from pipes_core.errors import ProtocolError
-from pipes_core.model.events import DocumentEvent, EmbeddedPath, EnvelopeEvent, ExtraEvent, Origin, StatusEvent
-from pipes_core.model.frames import Content, FrameDecoder, Progress
+from pipes_core.model.events import DocumentEvent, EmbeddedPath
+from pipes_core.model.frames import Content, FrameDecoder
 from pipes_core.model.status import Reason, Status, failure
-from pipes_core.model.validator import Validator
 from pipes_core.settings import ParseSettings
-from pipes_core.supervisor.input import Input, readable_name
+from pipes_core.supervisor.input import Input
+from pipes_core.supervisor.intake import Intake, Stop, violation
 from pipes_core.supervisor.messages import Request
 from pipes_core.supervisor.pool import WorkerPool
 from pipes_core.supervisor.transport import FetchError, Transport
 from pipes_core.supervisor.worker import Worker, out_of_memory
-from pipes_core.units import format_size
 
 _TICK = 0.1
 _LONGEST_STEP = 1.0  # a longer one means that we were suspended, as by Ctrl-Z, and the worker was not at fault
-# Frames wrap their text in a few dozen bytes, so an honest worker can send more than it inflates.
-_FRAMING_ALLOWANCE = 2
 
 Batches = Generator[list[DocumentEvent], None, None]
 
@@ -49,12 +45,6 @@ class ParseOptions:
     raise_on_crash: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class _Stop:
-    status: Status
-    ends_root: bool = False
-
-
 class Parse:
     def __init__(
         self,
@@ -77,18 +67,17 @@ class Parse:
         self._memory_cap = settings.limits.memory or 0
         self._source = source
         self._options = options
-        self._name = source.name and readable_name(source.name)
-        self.origin = Origin(source.uri, self._name)
-        self._validator = Validator(self.origin)
         self._transport = Transport(source, self._settings.spooling_strategy.threshold)
+        self._intake = Intake(self._transport, self._limits, options.in_memory, options.unpack, hand_over)
+        self._validator = self._intake.validator
+        self.origin = self._intake.origin
         self._resume_after: EmbeddedPath | None = None
         self.seconds = 0.0
-        self._received = self._handed_over = 0
         self._cancelled = False
 
     @property
     def inflation_budget(self) -> int:
-        return self._limits.inflation_budget(self._transport.size)
+        return self._intake.inflation_budget
 
     def cancel(self) -> None:
         """Safe from any thread. The stream ends, with no status, within a tick."""
@@ -122,28 +111,32 @@ class Parse:
             yield events
 
     def _start(self, worker: Worker) -> None:
-        options = self._options
-        declared_type = self._source.declared_type and readable_name(self._source.declared_type)
+        options, source = self._options, self._source
         settings = options.settings and options.settings.for_workers()
         request = Request(
-            self._name, declared_type, options.parse_as, settings, bool(options.unpack), self._resume_after
+            source.readable_name,
+            source.readable_type,
+            options.parse_as,
+            settings,
+            bool(options.unpack),
+            self._resume_after,
         )
         live = self._hand_over is not None or (options.live and not options.in_memory)
-        self._transport.hand_over(lambda descriptor: worker.start(request, descriptor, live))
+        self._transport.hand_over(lambda descriptor: worker.start([request], [descriptor], live))
 
-    def _follow(self, worker: Worker) -> Generator[list[DocumentEvent], None, tuple[list[DocumentEvent], _Stop | None]]:
+    def _follow(self, worker: Worker) -> Generator[list[DocumentEvent], None, tuple[list[DocumentEvent], Stop | None]]:
         """Yield events as they come. Return the last ones, and why the worker was stopped if it was."""
         decoder = FrameDecoder(self._limits.frame)
         silence = since_weighing = 0.0
-        killed_for: _Stop | None = None
+        killed_for: Stop | None = None
         while not self._cancelled:
             started = time.monotonic()
             was_stalled = self._transport.is_stalled
             data = worker.receive(min(_TICK, self._limits.progress_timeout))
             if data == b"":
-                return [], killed_for or _Stop(self._death(worker))
+                return [], killed_for or Stop(self._death(worker))
             events: list[DocumentEvent] = []
-            if data and (stop := self._accept(decoder, data, events)):
+            if data and (stop := self._intake.accept(decoder.feed(data), len(data), events)):
                 return events, stop
             if data or not (was_stalled or self._transport.is_stalled):
                 spent = min(time.monotonic() - started, _LONGEST_STEP)
@@ -151,15 +144,13 @@ class Parse:
                 since_weighing += spent
                 silence = 0.0 if data else silence + spent
             if self._validator.finished:
-                return events, killed_for or (
-                    _Stop(_violation("bytes follow the status")) if decoder.mid_frame else None
-                )
+                return events, killed_for or (violation("bytes follow the status") if decoder.mid_frame else None)
             if killed_for is None:
                 killed_for = self._overrun(silence)
                 if killed_for is None and since_weighing >= _TICK:
                     since_weighing = 0.0
                     killed_for = (
-                        _Stop(out_of_memory(self._memory_cap)) if worker.is_larger_than(self._memory_cap) else None
+                        Stop(out_of_memory(self._memory_cap)) if worker.is_larger_than(self._memory_cap) else None
                     )
                 if killed_for:
                     worker.kill()  # and go on reading: what it wrote before this still counts
@@ -171,60 +162,15 @@ class Parse:
         self._transport.rescue_spool(worker.scratch)
         return worker.cause_of_death()
 
-    def _accept(self, decoder: FrameDecoder, data: bytes, events: list[DocumentEvent]) -> _Stop | None:
-        validator, limits = self._validator, self._limits
-        self._received += len(data)
-        try:
-            for frame in decoder.feed(data):
-                if isinstance(frame, Progress | Content):
-                    self._control(frame)
-                    continue
-                if type(frame) is StatusEvent and not frame.embedded_path and self._transport.error:
-                    frame.status = failure(Reason.FETCH_ERROR, self._transport.error)
-                events.append(validator.accept(frame))
-                if type(frame) is not EnvelopeEvent:
-                    continue
-                if len(frame.embedded_path) > limits.embedded_depth + 1:
-                    return _limit(f"documents nest more than {limits.embedded_depth} deep")
-                if validator.embedded_count > limits.embedded_count:
-                    return _limit(f"the document embeds more than {limits.embedded_count:,} others")
-                if self._source.extra and not frame.embedded_path:
-                    events.append(validator.accept(ExtraEvent(self._source.extra, embedded_path=())))
-        except ProtocolError as error:
-            return _Stop(_violation(str(error)))
-        if validator.finished:
-            return None
-        if self._options.in_memory and self._received > limits.document:
-            return _limit(f"the document is too large to hold in memory ({format_size(limits.document)}); stream it")
-        if self._received > (budget := self.inflation_budget) * _FRAMING_ALLOWANCE:
-            return _limit(f"the document inflates past {format_size(budget)}")
-        return None
-
-    def _control(self, frame: Progress | Content) -> None:
-        if not isinstance(frame, Content):
-            return
-        is_due = frame.embedded_path == self._validator.announced
-        if is_due and not frame.parsers and frame.embedded_path and self._options.unpack:
-            self._options.unpack(frame.embedded_path, frame.data)
-        elif is_due and frame.parsers and self._hand_over:
-            # They are no part of the Document, so they have an allowance of their own.
-            self._received -= len(frame.data)
-            self._handed_over += len(frame.data)
-            if self._handed_over > 2 * (self._transport.size + self.inflation_budget):
-                raise ProtocolError("more bytes came than the document can hold")
-            self._hand_over(frame)
-        else:
-            raise ProtocolError("bytes came that nobody asked for")
-
-    def _overrun(self, silence: float) -> _Stop | None:
+    def _overrun(self, silence: float) -> Stop | None:
         limits = self._limits
         if self.seconds > limits.timeout:
-            return _Stop(failure(Reason.TIMEOUT, f"the parse took more than {limits.timeout:g} s"), ends_root=True)
+            return Stop(failure(Reason.TIMEOUT, f"the parse took more than {limits.timeout:g} s"), ends_root=True)
         if silence >= limits.progress_timeout:
-            return _Stop(failure(Reason.TIMEOUT, f"the parse made no progress for {limits.progress_timeout:g} s"))
+            return Stop(failure(Reason.TIMEOUT, f"the parse made no progress for {limits.progress_timeout:g} s"))
         return None
 
-    def _close(self, worker: Worker, stop: _Stop, may_restart: bool) -> list[DocumentEvent]:
+    def _close(self, worker: Worker, stop: Stop, may_restart: bool) -> list[DocumentEvent]:
         """End the document that was being read, and the others too unless a fresh worker can go on with them."""
         worker.kill()
         validator = self._validator
@@ -248,11 +194,3 @@ class Parse:
         why = "" if stop.ends_root else "; the input cannot be read again" if may_restart else "; no restart is left"
         message = f"{stop.status.message} in an embedded document, and what follows it was not read{why}"
         return events + validator.close(replace(stop.status, message=message, stderr=None))
-
-
-def _limit(message: str) -> _Stop:
-    return _Stop(failure(Reason.LIMIT, message), ends_root=True)
-
-
-def _violation(message: str) -> Status:
-    return failure(Reason.PROTOCOL_ERROR, f"the worker broke the event contract: {message}")

@@ -2,13 +2,14 @@
 
 import weakref
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
 from pipes_core.model.document import Document, fold
 from pipes_core.registry import Registration
 from pipes_core.settings import ParseSettings
+from pipes_core.supervisor.convoy import Arrival, run_convoy
 from pipes_core.supervisor.input import Input, Parseable, as_input
 from pipes_core.supervisor.machine import sized
 from pipes_core.supervisor.parse import Parse, ParseOptions
@@ -107,6 +108,14 @@ class Supervisor:
                 if unwanted:
                     unwanted.cancel()
             threads.shutdown(cancel_futures=True)
+
+    @property
+    def allows_convoys(self) -> bool:
+        return self.settings.isolation != "per-document" and not self.settings.external_parsers
+
+    def convoy(self, sources: Sequence[Input]) -> dict[int, Arrival]:
+        """The events of up to `MOST_REQUESTS` small documents, by index. Any that is missing needs `stream`."""
+        return run_convoy(self._pool, self.settings, sources) if self.allows_convoys else {}
 
     def __enter__(self) -> Self:
         return self

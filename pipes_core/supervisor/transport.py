@@ -31,7 +31,7 @@ class FetchError(Exception):
 
 class Transport:
     def __init__(self, source: Input, spool_threshold: int) -> None:
-        self._source = source
+        self.source = source
         self._spool_threshold = spool_threshold
         self._file: int | None = None
         self._file_size = 0
@@ -55,27 +55,14 @@ class Transport:
         """The feeder sets this before it ends the pipe, so it is here by the time a worker has seen that end."""
         return self._feeder.error if self._feeder else None
 
-    def prepare(self) -> None:
-        """Open the input, and fetch it if it is small. This comes before a worker is leased."""
-        if self._file is not None or self._stream is not None:
-            return
-        source = self._source
-        try:
-            content = source.content() if callable(source.content) else source.content
-            if isinstance(content, bytes):
-                self._use_file(_sealed(content))
-                return
-            self._stream = content
-            if (size := _plain_file_size(content)) is not None:
-                self._file, self._file_size = content.fileno(), size  # it stays open with the stream
-            elif source.size is not None and source.size <= SMALL_OBJECT:
-                data = b"".join(iter(lambda: content.read(_CHUNK), b""))
-                _check_size(len(data), source.size)
-                self._use_file(_sealed(data))
-            elif not callable(source.content) and getattr(content, "seekable", bool)():
-                self._start = content.tell()
-        except Exception as error:  # each fetcher's library raises its own kinds
-            raise FetchError(describe(error)) from error
+    def prepare(self) -> int | None:
+        """Open the input, and fetch it if it is small. Gives its descriptor, unless it must be streamed."""
+        if self._file is None and self._stream is None:
+            try:
+                self._open(self.source)
+            except Exception as error:  # each fetcher's library raises its own kinds
+                raise FetchError(describe(error)) from error
+        return self._file
 
     def hand_over(self, send: Callable[[int], None]) -> None:
         """Call `send` with a descriptor for one worker."""
@@ -83,7 +70,7 @@ class Transport:
             send(self._file)
             return
         assert self._stream is not None
-        self._feeder = _Feeder(self._stream, self._replay, self._source, self._spool_threshold)
+        self._feeder = _Feeder(self._stream, self._replay, self.source, self._spool_threshold)
         with self._feeder.start() as theirs:
             send(theirs.fileno())
 
@@ -106,7 +93,7 @@ class Transport:
         self._feeder, self._file_size = None, feeder.delivered
         if feeder.kept is not None:
             self._replay = bytes(feeder.kept)
-        elif callable(self._source.content):
+        elif callable(self.source.content):
             self._drop_stream()
         elif self._stream is not None and self._start is not None:
             self._stream.seek(self._start)
@@ -123,12 +110,27 @@ class Transport:
             self._stream = None
         self._drop_stream()
 
+    def _open(self, source: Input) -> None:
+        content = source.content() if callable(source.content) else source.content
+        if isinstance(content, bytes):
+            self._use_file(_sealed(content))
+            return
+        self._stream = content
+        if (size := _plain_file_size(content)) is not None:
+            self._file, self._file_size = content.fileno(), size  # it stays open with the stream
+        elif source.size is not None and source.size <= SMALL_OBJECT:
+            data = b"".join(iter(lambda: content.read(_CHUNK), b""))
+            _check_size(len(data), source.size)
+            self._use_file(_sealed(data))
+        elif not callable(source.content) and getattr(content, "seekable", bool)():
+            self._start = content.tell()
+
     def _use_file(self, descriptor: int) -> None:
         self._file, self._file_size = descriptor, os.fstat(descriptor).st_size
         self._drop_stream()
 
     def _drop_stream(self) -> None:
-        if self._stream is not None and callable(self._source.content):
+        if self._stream is not None and callable(self.source.content):
             self._stream.close()
         self._stream, self._replay = None, b""
 

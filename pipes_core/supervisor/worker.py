@@ -6,6 +6,7 @@ import random
 import select
 import signal
 import socket
+from collections.abc import Sequence
 from contextlib import suppress
 from io import FileIO
 
@@ -25,8 +26,8 @@ _SECONDS_BETWEEN_WEIGHINGS = 0.01
 
 
 class Worker:
-    """Requests go down a socket, and frames come up a pipe. The worker also rings on the socket when a document
-    ends or the pipe fills, so that a reader in no hurry is not woken by every frame.
+    """Requests go down a socket, and frames come up a pipe. The worker also rings on the socket when it has
+    done all or the pipe fills, so that a reader in no hurry is not woken by every frame.
     """
 
     def __init__(self, zygote: Zygote, limits: Limits) -> None:
@@ -61,13 +62,13 @@ class Worker:
         """An idle worker is silent, so anything from its pipe means that it died or went astray."""
         return self._reaped is None and self._frames.readinto(self._buffer) is None
 
-    def start(self, request: Request, descriptor: int, live: bool = True) -> None:
+    def start(self, requests: Sequence[Request], descriptors: Sequence[int], live: bool) -> None:
         self._last_words = b""
-        self._documents_left -= 1
+        self._documents_left -= len(requests)
         self.is_fresh = self._has_more = False
         self._poll.register(self._frames, select.POLLIN if live else 0)  # its end is reported either way
         with suppress(ConnectionError):  # its death shows as the end of the pipe
-            send(self._control, request, (descriptor,))
+            send(self._control, requests, descriptors)
 
     def receive(self, seconds: float) -> bytes | None:
         """More frames: None if nothing came in time, and no bytes once the worker is gone."""

@@ -77,3 +77,19 @@ def test_a_second_signal_stops_at_once(folder):
     runner.communicate()
     eventually(lambda: all(map(is_gone, descendants)))
     assert (runner.returncode, folder.ending("b.script")) == (2, ("pending", None))
+
+
+def test_tiny_files_beside_ones_that_hang_or_crash_are_done_without_waiting_for_them(folder):
+    faults = {"300.script": "say before\nhang", "310.script": "segfault", "500.script": "hog"}
+    folder.put({f"{n:03}.script": f"say {n}" for n in range(600)} | faults)
+    runner = start(folder, limits={"memory": "128MiB", "progress_timeout": "10m"})
+    eventually(lambda: done(folder) == 597 and folder.totals().get("failed") == 2)
+    runner.kill()
+    runner.communicate()
+    assert [folder.ending(key) for key in faults] == [
+        ("pending", None),
+        ("failed", "crash"),
+        ("failed", "out_of_memory"),
+    ]
+    outputs = folder.outputs()
+    assert all(outputs[f"{n:03}.script.txt"] == f"{n}\n" for n in range(600) if f"{n:03}.script" not in faults)

@@ -1,4 +1,4 @@
-"""A worker's life: take a descriptor, write that document's frames, and wait for the next."""
+"""A worker's life: take descriptors, write their documents' frames, and wait for more."""
 
 import faulthandler
 import gc
@@ -10,7 +10,7 @@ from pipes_workers.channel import Channel
 from pipes_workers.driver import Driver
 from pipes_workers.toolbox import Toolbox
 
-_REQUESTS = Receiver(Request)
+_REQUESTS = Receiver(list[Request])
 # Parsers make many objects and few cycles.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
@@ -21,8 +21,9 @@ def serve(control: socket.socket, frames: int, toolbox: Toolbox) -> None:
     gc.enable()
     with suppress(EOFError, ConnectionError):
         while True:
-            request, (descriptor,) = _REQUESTS.receive(control)
-            settings = request.settings or toolbox.settings
+            requests, descriptors = _REQUESTS.receive(control)
+            settings = requests[0].settings or toolbox.settings
             channel = Channel(frames, control.fileno(), settings.limits)
-            Driver(toolbox, settings, request, channel).run(descriptor)
+            for request, descriptor in zip(requests, descriptors, strict=True):
+                Driver(toolbox, settings, request, channel).run(descriptor)
             channel.ring()

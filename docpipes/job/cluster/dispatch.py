@@ -14,9 +14,9 @@ from typing import Any
 from distributed import Client, KilledWorker
 
 import docpipes
+from docpipes.job.carriers import Take
 from docpipes.job.cluster.remote import Order, close_lane, open_lane, run_batch
 from docpipes.job.committer import Report
-from docpipes.job.lane import Take
 from docpipes.job.plan import Outcome, Plan, Work
 from pipes_core.errors import ConfigError, DocpipesError, ServiceError, describe
 from pipes_core.model.status import Reason

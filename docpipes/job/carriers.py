@@ -1,0 +1,99 @@
+"""The threads of a lane, which carry work from the runner to the committer."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from docpipes.job.backlog import LARGE
+from docpipes.job.delivery import Delivery
+from docpipes.job.plan import Outcome, Plan, Work
+from docpipes.job.threads import Threads
+from pipes_core.settings import MIB
+from pipes_core.supervisor.messages import MOST_REQUESTS
+from pipes_core.supervisor.transport import SMALL_OBJECT
+
+HandIn = Callable[[Work, Outcome], None]
+Take = Callable[[int], list[Work]]
+"""Waits for up to so many pieces of work. It gives none when there will be no more."""
+
+_FETCHED_AHEAD = 128 * MIB
+_FETCHES_BY_SCHEME = 4
+# Convoys grow while they take less than this, so that only quick documents ever wait for each other.
+_QUICK = 0.05
+
+
+class Carriers:
+    def __init__(self, plan: Plan, workers: int, delivery: Delivery, hand_in: HandIn, threads: Threads) -> None:
+        self._delivery = delivery
+        self._hand_in = hand_in
+        self._threads = threads
+        in_flight = max(
+            *(source.fetcher.requests_in_flight if source.fetcher else _FETCHES_BY_SCHEME for source in plan.sources),
+            *(emitter.requests_in_flight for emitter in plan.emitters.values()),
+            1,
+        )
+        # A thread more than there are workers renders or fetches while all of them parse.
+        self._count = workers * in_flight + 1
+        # A convoy's requests are made one after another, which only suits what answers at once.
+        self._largest_convoy = MOST_REQUESTS if in_flight == 1 and delivery.allows_convoys else 1
+        self._budget = _ByteBudget(max(_FETCHED_AHEAD, (workers + 1) * SMALL_OBJECT))
+
+    def run(self, take: Take) -> None:
+        self._together([partial(self._carry, take)] * self._count)
+
+    def _together(self, jobs: Iterable[Callable[[], None]]) -> None:
+        for thread in list(map(self._threads.spawn, jobs)):
+            thread.join()
+
+    def _carry(self, take: Take) -> None:
+        most = 1
+        while not self._threads.errors and (works := take(most)):
+            started = time.monotonic()
+            if len(works) == 1:
+                self._carry_alone(works[0])
+            else:
+                self._carry_convoy(works)
+            is_quick = time.monotonic() - started < _QUICK and all(map(_is_small, works))
+            most = min(2 * len(works), self._largest_convoy) if is_quick else max(1, len(works) // 2)
+
+    def _carry_convoy(self, works: list[Work]) -> None:
+        outcomes = self._delivery.stage_convoy(list(filter(_is_small, works)))
+        for work in works:
+            if outcome := outcomes.get(work.task.key):
+                self._hand_in(work, outcome)
+        # One of the rest may be slow, and none of the others should wait behind it.
+        self._together(partial(self._carry_alone, work) for work in works if work.task.key not in outcomes)
+
+    def _carry_alone(self, work: Work) -> None:
+        if work.remove is not None:
+            self._hand_in(work, Outcome(work.task.key, "deleted"))
+            return
+        # Only small objects are held in memory; larger ones stream.
+        held = min(SMALL_OBJECT if work.task.size is None else work.task.size, SMALL_OBJECT)
+        self._budget.acquire(held)
+        try:
+            outcome = self._delivery.stage(work)
+        finally:
+            self._budget.release(held)
+        self._hand_in(work, outcome)
+
+
+def _is_small(work: Work) -> bool:
+    return work.remove is None and work.task.size is not None and work.task.size < LARGE
+
+
+class _ByteBudget:
+    def __init__(self, size: int) -> None:
+        self._left = size
+        self._changed = threading.Condition()
+
+    def acquire(self, size: int) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: self._left >= size)
+            self._left -= size
+
+    def release(self, size: int) -> None:
+        with self._changed:
+            self._left += size
+            self._changed.notify_all()
