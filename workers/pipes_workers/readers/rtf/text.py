@@ -61,9 +61,6 @@ class TextDecoder:
                     texts.append(decode(data[self.fallback_left :]))
                 self.fallback_left = max(self.fallback_left - len(data), 0)
         text = "".join(texts)
-        if text.isprintable():  # as no surrogate is
-            self._high_surrogate = ""
-            return text
         self._high_surrogate = text[-1] if _HIGH_SURROGATES[0] <= text[-1:] <= _HIGH_SURROGATES[1] else ""
         text = text.removesuffix(self._high_surrogate)
         return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # pairs the surrogates
