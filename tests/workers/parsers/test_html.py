@@ -35,6 +35,8 @@ def blocks(parse):
         ("one<div>two</div>three<p>four<p>five", ["one", "two", "three", "four", "five"]),
         ("one <br> two<br><br>three", ["one\ntwo", "three"]),
         ("a<script>no</script><style>no</style><!-- no --><template>no</template>b", ["ab"]),
+        ("one<input>two<select></select>three", ["one two three"]),
+        ("<ruby>梨<rt>なし</rt>園<rp>[</rp><rt>えん</rt><rp>]</rp></ruby>", ["梨(なし)園(えん)"]),
         ("<button>Yes</button><button>No</button>", ["Yes No"]),
         ("<p>So <math><mi>x</mi><annotation>no</annotation></math> holds</p>", ["So x holds"]),
         ("<head><title/></head><body>not a title", ["not a title"]),
@@ -177,6 +179,11 @@ def test_deep_nesting_yields_all_its_text(blocks, tags):
 
 def test_a_drawing_that_is_never_closed_does_not_swallow_the_text_after_it(blocks):
     assert [block.text for block in blocks("<svg><path>one<p>two")] == ["one", "two"]
+
+
+def test_a_merged_cell_ends_with_its_group_of_rows(blocks):
+    _, batch = blocks("<table><thead><tr><th rowspan=2>a<th>b<tbody><tr><td rowspan=0>c<td>d<tr><td>e</table>")
+    assert batch.rows == [["a", "b"], [Cell("c", rowspan=2), "d"], ["", "e"]]
 
 
 def test_a_negative_span_merges_nothing(blocks):

@@ -149,6 +149,11 @@ class Flow:
         self._text.write(" ")
         return partial(self._text.write, " ")
 
+    def guide(self, node: LexborNode) -> Opened:
+        """Ruby text stands above its word, and would run into the next."""
+        self._text.write("(")
+        return partial(self._text.write, ")")
+
     def heading(self, node: LexborNode, level: int) -> Opened:
         if self._tables:
             self._tables[-1].holds_headings = True
@@ -248,9 +253,13 @@ class Flow:
             (self._floating if self._text.has_text else self._blocks).append(placed)
         return False
 
+    def widget(self, node: LexborNode) -> Opened:
+        self._text.write(" ")
+        return self.apart(node, objects.markup)
+
     def formula(self, node: LexborNode) -> Opened:
         """Within a line it reads as its characters, so that the sentence stays whole."""
-        return self.apart(node, objects.markup) if node.attrs.get("display") == "block" else None
+        return self.widget(node) if node.attrs.get("display") == "block" else None
 
     def frame(self, node: LexborNode) -> Opened:
         if markup := node.attrs.get("srcdoc"):
@@ -261,10 +270,11 @@ class Flow:
 
 _Opener = Callable[[Flow, LexborNode], Opened]
 _ELEMENTS: dict[str, _Opener] = {
-    "script style template title noembed noframes datalist annotation annotation-xml -comment": Flow.skip,
+    "script style template title noembed noframes datalist annotation annotation-xml rp -comment": Flow.skip,
     "address article aside center dd details dialog div dl dt fieldset figure footer form header hgroup legend "
     "main nav p search section summary textarea": Flow.division,
-    "button label mtd": Flow.control,
+    "button input label mtd": Flow.control,
+    "rt": Flow.guide,
     "blockquote": Flow.quote,
     "caption figcaption": Flow.caption,
     "pre listing plaintext xmp": Flow.preformatted,
@@ -279,7 +289,7 @@ _ELEMENTS: dict[str, _Opener] = {
     "td th": Flow.cell,
     "svg": partial(Flow.apart, read=objects.drawing),
     "math": Flow.formula,
-    "audio embed select video": partial(Flow.apart, read=objects.markup),
+    "audio embed select video": Flow.widget,
     "iframe": Flow.frame,
 }
 _STYLES: dict[str, SpanKind] = STYLES | {"kbd": "code", "samp": "code", "cite": "italic", "ins": "underline"}

@@ -4,6 +4,7 @@ The content of every table is first read as ordinary flow. A table of data then 
 """
 
 from collections.abc import Iterator
+from itertools import accumulate
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -43,15 +44,25 @@ class OpenTable:
         self._blocks = blocks
         self._start = len(blocks)
         self._rows: list[list[_Place]] = []
+        self._group: int | None = None  # the identity of the latest row's parent
         self._in_head = False
+        self._tall: list[tuple[int, _Place]] = []  # the group's cells that span rows, each with its own row
         self._nested_levels = 0
 
     def open_row(self, node: LexborNode) -> None:
         """Within MathML, the tree builder lets rows and cells stand inside a cell. Those belong to no table."""
         if self.awaits_cell or not self._rows:
+            if (group := node.parent) is not None and group.mem_id != self._group:
+                self._end_group()
+                self._group, self._in_head = group.mem_id, group.tag == "thead"
             self._rows.append([])
-            self._in_head = node.parent is not None and node.parent.tag == "thead"
             self.awaits_cell = True
+
+    def _end_group(self) -> None:
+        """No cell reaches past its `thead`, `tbody` or `tfoot`."""
+        for index, place in self._tall:
+            place.rowspan = min(place.rowspan, len(self._rows) - index)
+        self._tall.clear()
 
     def open_cell(self, node: LexborNode) -> None:
         place = _Place(self._in_head or node.tag == "th", len(self._blocks))
@@ -60,6 +71,7 @@ class OpenTable:
             place.colspan = min(max(integer(attributes["colspan"], 1), 1), MAX_COLSPAN)
         if "rowspan" in attributes and (rowspan := integer(attributes["rowspan"], 1)) >= 0:
             place.rowspan = min(rowspan, _MAX_ROWSPAN) or _MAX_ROWSPAN
+            self._tall.append((len(self._rows) - 1, place))
         self._rows[-1].append(place)
         self.awaits_cell = False
 
@@ -73,6 +85,7 @@ class OpenTable:
 
     def close(self) -> None:
         """If this table holds data, put its rows in the place of its blocks."""
+        self._end_group()
         blocks, rows = self._blocks, [row for row in self._rows if row]
         if not self._holds_data(rows):
             return
@@ -90,7 +103,9 @@ class OpenTable:
             return len(rows) > 1 or not (self.holds_headings or self._nested_levels)
         if self.holds_headings or (self._nested_levels and not self._has_borders):
             return False
-        lengths = [[_length(self._blocks[place.start : place.end]) for place in row] for row in rows]
+        first = self._start
+        offsets = [0, *accumulate(_lengths(self._blocks[first:]))]
+        lengths = [[offsets[place.end - first] - offsets[place.start - first] for place in row] for row in rows]
         filled = [count for row in lengths if (count := len(row) - row.count(0))]
         is_grid = self._has_borders or (len(filled) > 1 and max(filled) > 1)
         return is_grid and 0 < max(map(max, lengths)) <= _LONGEST_DATA_CELL
@@ -100,26 +115,26 @@ def _is_header(row: list[_Place]) -> bool:
     return row[-1].is_header and all(place.is_header or place.start == place.end for place in row)
 
 
-def _length(blocks: list[Block]) -> int:
-    return sum([len(block.text) for block in blocks if isinstance(block, TextBlock) and type(block) is not Image])
+def _lengths(blocks: list[Block]) -> list[int]:
+    return [len(block.text) if isinstance(block, TextBlock) and type(block) is not Image else 0 for block in blocks]
 
 
 def _rows(rows: list[list[_Place]], blocks: list[Block], others: list[Block]) -> Iterator[Row]:
     """Blocks that no cell can hold go to `others`."""
     places = [place for row in rows for place in row]
-    area = sum([place.colspan * min(place.rowspan, len(rows)) for place in places])
+    area = sum([place.colspan * place.rowspan for place in places])
     keeps_merges = len(places) < area <= MAX_COLSPAN + _MOST_PLACES_PER_CELL * len(places)
     grid = Grid()
     position = places[0].start
-    for index, row in enumerate(rows):
+    for row in rows:
         cells: list[str | Cell] = []
         for place in row:
             if position < place.start:
                 others += blocks[position : place.start]
             position = place.end
             text, spans = _content(blocks[place.start : position], others)
-            if keeps_merges and (rowspan := min(place.rowspan, len(rows) - index)) * place.colspan > 1:
-                cells.append(Cell(text, spans, place.colspan, rowspan))
+            if keeps_merges and place.colspan * place.rowspan > 1:
+                cells.append(Cell(text, spans, place.colspan, place.rowspan))
             else:
                 cells.append(Cell(text, spans) if spans else text)
         if cells or grid.covered:
