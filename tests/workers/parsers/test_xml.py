@@ -95,3 +95,8 @@ def test_a_long_file_streams(parse):
     document = parse(io.BytesIO(f"<?xml version='1.0'?><a>{markup}</a>".encode()), "a.xml")
     assert document.text.split() == words
     assert (document.status.code, document.status.spool) == ("success", None)
+
+
+def test_a_signed_number_stays_apart_from_the_one_before_it(parse):
+    document = parse(b"<range>From <low>5</low><high>-6</high>, <unit>m</unit>-based</range>", "a.xml")
+    assert document.text == "From 5 -6, m-based\n"

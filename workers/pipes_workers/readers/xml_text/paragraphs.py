@@ -5,12 +5,14 @@ from pipes_core.model.tags import STYLES, XHTML
 from pipes_core.parsing import Context, Facts
 from pipes_workers.readers import dublin_core
 from pipes_workers.readers.html import html_blocks
+from pipes_workers.readers.patterns import regex
 from pipes_workers.readers.xml_text.mending import ROOT_DEPTH
 
 _SVG = "http://www.w3.org/2000/svg"
 _NOT_TEXT = {f"{{{namespace}}}{name}" for namespace in (XHTML, _SVG) for name in ("script", "style")}
 _PARAGRAPHS = {"p", "para"}
 _WITHIN_WORDS = {*STYLES, "bold", "emphasis", "hi", "italic", "sc", "span", "subscript", "superscript", "tspan"}
+_WORD_START = regex(r"[^\W_]|[-+−$€£]\d")
 _FEEDS = {"rss", "feed"}
 _LONGEST_PARAGRAPH = 1 << 18
 _MOST_FACTS = 100
@@ -63,7 +65,7 @@ class Paragraphs:
             return
         if not text.isspace():
             self._owner = self._owner or self.depth
-            if self._at_edge and self._pieces and text[0].isalnum() and self._pieces[-1][-1] not in "([{‘“/-":
+            if self._at_edge and self._pieces and _WORD_START.match(text) and self._pieces[-1][-1] not in "([{‘“/-":
                 self._pieces.append(" ")
             self._at_edge = False
         if self._length > _LONGEST_PARAGRAPH:
