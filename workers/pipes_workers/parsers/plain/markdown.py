@@ -45,8 +45,10 @@ def _html(text: str) -> str:
         text, options=options.ENABLE_TABLES | options.ENABLE_STRIKETHROUGH | options.ENABLE_FOOTNOTES
     )
     # What is never closed is no element but a word in brackets, as in "List<String>" or "<your name>".
-    elements = NEED_NO_END_TAG | set(map(str.lower, _END_TAG.findall(markup)))
-    return _START_TAG.sub(lambda tag: tag[0] if tag[1].lower() in elements else f"&lt;{tag[1]}", markup)
+    opened, closed = ({name.lower() for name in set(tags.findall(markup))} for tags in (_START_TAG, _END_TAG))
+    if words := opened - closed - NEED_NO_END_TAG:
+        return _START_TAG.sub(lambda tag: f"&lt;{tag[1]}" if tag[1].lower() in words else tag[0], markup)
+    return markup
 
 
 def _facts(front_matter: str) -> Facts:
