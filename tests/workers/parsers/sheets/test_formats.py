@@ -14,7 +14,7 @@ MOMENT = 39219.18056369212  # Thursday 17 May 2007, 04:20:00.703
     [
         (9.0, "9"), (-0.0, "0"), (0.1 + 0.2, "0.3"), (1 / 3, "0.3333333333"), (0.00025, "0.00025"),
         (123456789012345.0, "123456789012345"), (1234567890123456.0, "1.23456789012346E+15"),
-        (1.5e-12, "1.5E-12"), (float("inf"), "#NUM!"),
+        (1.5e-12, "1.5E-12"), (1_000_000_000.5, "1000000001"), (float("inf"), "#NUM!"),
     ],
 )  # fmt: skip
 def test_general_hides_binary_noise(value, shown):
@@ -38,7 +38,7 @@ def test_general_hides_binary_noise(value, shown):
     ],
 )  # fmt: skip
 def test_a_number_is_shown_as_its_code_asks(code, value, shown):
-    assert number_formatter(code)(value).strip() == shown
+    assert number_formatter(code)(value) == shown
 
 
 @pytest.mark.parametrize(

@@ -72,6 +72,17 @@ def test_shared_strings_join_runs_resolve_escapes_and_leave_out_phonetic_guides(
     ]
 
 
+def test_an_inline_string_outranks_a_value_beside_it(parse):
+    rows = '<row r="1"><c r="A1" t="inlineStr"><v>0</v><is><t>Quince</t></is></c></row>'
+    assert rows_of(parse(xlsx(rows))) == [["Quince"]]
+
+
+def test_plain_and_rich_shared_strings_keep_their_order(parse):
+    strings = "<si><t>a</t></si><si><r><t>b</t></r></si><si  /><si><t>c</t></si><si>\n<t>d</t></si >"
+    cells = "".join(f'<c t="s"><v>{index}</v></c>' for index in range(5))
+    assert rows_of(parse(xlsx(f"<row>{cells}</row>", strings=strings))) == [["a", "b", "", "c", "d"]]
+
+
 def test_cdata_may_hold_what_looks_like_a_tag(parse):
     rows = '<row><c t="s"><v>0</v></c><c t="str"><v><![CDATA[<row>]]></v></c></row>'
     assert rows_of(parse(xlsx(rows, strings="<si><t><![CDATA[<size>]]></t></si>"))) == [["<size>", "<row>"]]

@@ -31,7 +31,7 @@ def general(value: float) -> str:
     if not math.isfinite(size):
         return "#NUM!"
     if 1e9 <= size < 1e15:
-        return f"{value:.0f}"
+        return str(int(value + math.copysign(0.5, value)))
     if size < 0.1 and (size >= 1e-5 or round(size, 10) == size):
         return f"{value:.10f}".rstrip("0").rstrip(".")
     return f"{value:.15G}" if size > 1 else f"{value:.6G}"
@@ -71,11 +71,11 @@ def _decimal(tokens: list[Token]) -> Formatter:
     point = shape.find(".") if "." in shape else len(shape)
     whole, decimals = tokens[:point], tokens[point + 1 :]
     places = _count_places(decimals)
-    fewest_digits = shape.count("0", 0, point)
+    fewest_digits, fill_whole = shape.count("0", 0, point), _whole_filler(whole, is_grouped)
 
     def show(value: float) -> str:
         digits, _, rest = _rounded(value * scale, places).partition(".")
-        text = _fill_whole(whole, digits.lstrip("0").zfill(fewest_digits), is_grouped)
+        text = fill_whole(digits.lstrip("0").zfill(fewest_digits))
         return f"{text}.{_fill_decimals(decimals, rest)}" if point < len(shape) else text
 
     common = _COMMON.fullmatch(shape)
@@ -107,7 +107,7 @@ def _without_commas(tokens: list[Token]) -> tuple[list[Token], bool, int]:
 
 
 def _scientific(mantissa: list[Token], letter: Token, exponent: list[Token]) -> Formatter:
-    show_mantissa = _decimal(mantissa)
+    show_mantissa, fill_exponent = _decimal(mantissa), _whole_filler(exponent)
     point = len(_shape(mantissa).partition(".")[0])
     width, places = _count_places(mantissa[:point]), _count_places(mantissa[point:])
     # With `##0.0E+0`, the exponent is a multiple of three.
@@ -120,7 +120,7 @@ def _scientific(mantissa: list[Token], letter: Token, exponent: list[Token]) -> 
         if round(scaled * _NUDGE, places) >= 10**width:
             scaled, power = scaled / 10**step, power + step
         sign = "-" if power < 0 else "+" * (letter.code == "e+")
-        return f"{show_mantissa(scaled)}{letter.text[0]}{sign}{_fill_whole(exponent, str(abs(power)))}"
+        return f"{show_mantissa(scaled)}{letter.text[0]}{sign}{fill_exponent(str(abs(power)))}"
 
     return show
 
@@ -132,16 +132,17 @@ def _fraction(tokens: list[Token], found: re.Match[str]) -> Formatter:
     fixed = int(joined(below)) if found[2].startswith("9") else 0
     largest = min(10 ** len(below), _LARGEST_DENOMINATOR) - 1
     is_mixed = _count_places(head) > 0
+    before, fill_head, fill_above = joined(head), _whole_filler(head, is_grouped), _whole_filler(above)
 
     def show(value: float) -> str:
         units, part = divmod(value, 1)
         numerator, denominator = (int(part * fixed + 0.5), fixed) if fixed else _nearest_fraction(part, largest)
         whole, numerator = divmod(int(units) * denominator + numerator, denominator)
         if not is_mixed:
-            return f"{joined(head)}{whole * denominator + numerator}{bar}{denominator}{after}"
+            return f"{before}{whole * denominator + numerator}{bar}{denominator}{after}"
         if not numerator:
-            return _fill_whole(head, str(whole), is_grouped).rstrip() + after
-        text = _fill_whole(head, str(whole or ""), is_grouped) + _fill_whole(above, str(numerator)).lstrip()
+            return fill_head(str(whole)).rstrip() + after
+        text = fill_head(str(whole or "")) + fill_above(str(numerator)).lstrip()
         return f"{text}{bar}{denominator}{after}"
 
     return show
@@ -173,18 +174,24 @@ def _rounded(value: float, places: int) -> str:
     return f"{Decimal(f'{value:.15g}'):.{places}f}"
 
 
-def _fill_whole(tokens: list[Token], digits: str, is_grouped: bool = False) -> str:
+def _whole_filler(tokens: list[Token], is_grouped: bool = False) -> Callable[[str], str]:
     """Digits fill the placeholders from the right, and the first one takes all that are left."""
-    places = [index for index, token in enumerate(tokens) if token.code in _PADDING]
-    pieces = [_PADDING.get(token.code, token.text) for token in tokens]
-    if not places:
-        return "".join(pieces) + digits
-    for position, digit in enumerate(reversed(digits)):
-        if position < len(places):
-            pieces[places[-1 - position]] = digit + "," * (is_grouped and position > 0 and position % 3 == 0)
-        else:
-            pieces[places[0]] = digit + "," * (is_grouped and position % 3 == 0) + pieces[places[0]]
-    return "".join(pieces)
+    places = [index for index, token in enumerate(tokens) if token.code in _PADDING][::-1]
+    unfilled = [_PADDING.get(token.code, token.text) for token in tokens]
+
+    def fill(digits: str) -> str:
+        if not places:
+            return "".join(unfilled) + digits
+        pieces = unfilled.copy()
+        for position, digit in enumerate(reversed(digits)):
+            shown = f"{digit}," if is_grouped and position and position % 3 == 0 else digit
+            if position < len(places):
+                pieces[places[position]] = shown
+            else:
+                pieces[places[-1]] = shown + pieces[places[-1]]
+        return "".join(pieces)
+
+    return fill
 
 
 def _fill_decimals(tokens: list[Token], digits: str) -> str:

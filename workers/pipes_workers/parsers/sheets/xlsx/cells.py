@@ -151,7 +151,8 @@ class RowReader:
 
 
 def _value_in(cell: Element) -> str:
-    for child in cell:
+    """An inline string, which comes last, outranks a value beside it."""
+    for child in reversed(cell):
         name = local_name(child)
         if name == "is":
             return element_text(child)
