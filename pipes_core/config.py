@@ -1,6 +1,7 @@
 """Turns what a user typed into typed settings, or into one line that says what is wrong.
 
 Keys and choices match whatever their case, `-` or `_`. One value may stand for a list of one.
+A section that is off by default is turned on, with its defaults, by `true` or by its bare name.
 """
 
 import os
@@ -16,15 +17,20 @@ from pipes_core.errors import ConfigError
 from pipes_core.units import format_size, parse_duration, parse_size
 
 T = TypeVar("T")
+S = TypeVar("S", bound=msgspec.Struct)
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 class LocatedMapping(dict[str, Any]):
-    """A mapping from a file, which knows the line of each key."""
+    """A mapping that may be from a file, and then knows the line of each key. A copy knows the same."""
 
-    lines: dict[str, int]
+    def __init__(self, values: Mapping[str, Any] = {}) -> None:
+        super().__init__(values)
+        self.lines: dict[str, int] = dict(getattr(values, "lines", ()))
+        self.blanks: set[str] = set(getattr(values, "blanks", ()))
+        """The keys with nothing after them, not even `null`."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,22 @@ def configure(kind: type[T], values: Mapping[str, Any], place: Place = Place()) 
         return kind()
     result: T = _convert(values, inspect.type_info(kind), place)
     return result
+
+
+def overridden(settings: S, values: Mapping[str, Any]) -> S:
+    """`settings` with the given values in place of its own. A section keeps those that are not given."""
+    given, changes = configure(type(settings), values), {}
+    for name in settings.__struct_fields__:
+        if key := written_key(values, name):
+            old = getattr(settings, name)
+            is_section = isinstance(old, msgspec.Struct) and isinstance(values[key], Mapping)
+            changes[name] = overridden(old, values[key]) if is_section else getattr(given, name)
+    return msgspec.structs.replace(settings, **changes)
+
+
+def written_key(values: Mapping[str, Any], name: str) -> str:
+    """The key as it was written, or "" if there is none."""
+    return next((key for key in values if simplified(key) == simplified(name)), "")
 
 
 def simplified(name: object) -> str:
@@ -89,6 +111,8 @@ def _coerce(value: Any, kind: inspect.Type, place: Place) -> Any:
             raise ValueError("this is not valid UTF-8")
         case inspect.Metadata():
             return _coerce(value, kind.type, place)
+        case inspect.UnionType() if _is_optional_section(kind) and simplified(value) in _BOOLEANS:
+            return _coerce({}, kind, place) if _BOOLEANS[simplified(value)] else None
         case inspect.UnionType():
             if value is None and kind.includes_none:
                 return None
@@ -97,8 +121,9 @@ def _coerce(value: Any, kind: inspect.Type, place: Place) -> Any:
         case inspect.StructType():
             return value if isinstance(value, kind.cls) else _struct(_mapping(value), kind, place)
         case inspect.DictType():
-            items = _mapping(value)
-            return {key: _convert(item, kind.value_type, place.inside(items, key)) for key, item in items.items()}
+            items = LocatedMapping(_mapping(value))
+            items |= {key: _convert(item, kind.value_type, place.inside(items, key)) for key, item in items.items()}
+            return items
         case inspect.VarTupleType() | inspect.ListType():
             values = value if isinstance(value, list | tuple) else [value]
             converted = [_convert(item, kind.item_type, place) for item in values]
@@ -126,11 +151,17 @@ def _struct(values: Mapping[str, Any], kind: inspect.StructType, place: Place) -
             raise inner.error(f"unknown setting; {suggestion(key, [field.name for field in kind.fields])}")
         if field.name in arguments:
             raise inner.error("this setting is given twice")
+        if key in getattr(values, "blanks", ()) and _is_optional_section(field.type):
+            value = True
         if value is not None:
             arguments[field.name] = _convert(value, field.type, inner)
     if missing := [field.name for field in kind.fields if field.required and field.name not in arguments]:
         raise ValueError(f"{missing[0]} is missing")
     return kind.cls(**arguments)
+
+
+def _is_optional_section(kind: inspect.Type) -> bool:
+    return isinstance(kind, inspect.UnionType) and set(map(type, kind.types)) == {inspect.StructType, inspect.NoneType}
 
 
 def _component(value: Any) -> Any:

@@ -7,7 +7,7 @@ from itertools import chain
 from tempfile import SpooledTemporaryFile
 from typing import IO, cast
 
-from docpipes.job.loading import build
+from docpipes.job.building import build
 from docpipes.job.plan import Outcome, Plan, Work
 from docpipes.job.unpacking import Unpacker
 from pipes_core.config import Place

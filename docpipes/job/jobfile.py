@@ -48,7 +48,6 @@ def _value(node: yaml.Node, path: str) -> Any:
     if not isinstance(node, yaml.MappingNode):
         return None if node.tag == _NULL else _VARIABLE.sub(lambda match: _variable(match, place), node.value)
     mapping = LocatedMapping()
-    mapping.lines = {}
     for key, item in node.value:
         line, value = key.start_mark.line + 1, _value(item, path)
         if key.tag == _MERGE and isinstance(value, LocatedMapping):
@@ -59,6 +58,8 @@ def _value(node: yaml.Node, path: str) -> Any:
             raise Place(path, line, (key.value,)).error(f"this key is already on line {mapping.lines[key.value]}")
         else:
             mapping[key.value], mapping.lines[key.value] = value, line
+            if value is None and not item.value:
+                mapping.blanks.add(key.value)
     return mapping
 
 

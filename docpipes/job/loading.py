@@ -3,98 +3,39 @@
 import os
 import re
 import sys
-from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
-from urllib.parse import unquote
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from msgspec.structs import replace
 
+from docpipes.job.building import build
 from docpipes.job.plan import JobSource, Plan
 from docpipes.job.settings import Job
-from pipes_core.config import LocatedMapping, Place, configure, simplified
+from pipes_core.config import LocatedMapping, Place, configure, overridden, written_key
 from pipes_core.connectors import Connector, Emitter, Fetcher, TaskIterator
 from pipes_core.connectors.names import STATE_FOLDER
 from pipes_core.errors import ConfigError
-from pipes_core.registry import Kind, find_plugin
 from pipes_core.settings import ComponentSpec
 from pipes_core.supervisor.machine import sized
 
-C = TypeVar("C", bound=Connector)
 JobLike = str | os.PathLike[str] | Mapping[str, Any] | None
-
-_SCHEME = re.compile(r"([a-z][a-z0-9]*)[a-z0-9+.-]*://", re.IGNORECASE)
-_BASES: dict[type[Connector], Kind] = {TaskIterator: "iterators", Fetcher: "fetchers", Emitter: "emitters"}
-# Job settings that each connector with a field of that name inherits.
-_INHERITED = ("format", "chunks", "records", "unpack", "follow_links")
+_Entries = dict[str, tuple[ComponentSpec, Place]]
 
 
 def load_plan(job: JobLike, overrides: Mapping[str, Any] = {}, runnable: bool = True) -> Plan:
     """`overrides` come from the command line or a call, so their paths start at the working folder."""
-    values, place = _read(job)
-    values, overrides = _with_chunks_section(values), _with_chunks_section(overrides)
-    settings = configure(Job, values, place)
-    given = configure(Job, overrides)
-    changed = {name: getattr(given, name) for name in Job.__struct_fields__ if _key(overrides, name)}
-    if "limits" in changed and isinstance(limits := overrides[_key(overrides, "limits")], Mapping):
-        names = [name for name in given.limits.__struct_fields__ if _key(limits, name)]
-        changed["limits"] = replace(settings.limits, **{name: getattr(given.limits, name) for name in names})
-    settings = sized(replace(settings, **changed))
+    written = _Written(job, overrides)
+    settings, place = sized(written.settings), written.place
     sys.path += [path for path in settings.plugin_paths if path not in sys.path]
-
-    def specs(short: str, named: str) -> dict[str, tuple[ComponentSpec, Place]]:
-        def at(name: str) -> Place:
-            return Place(keys=(name,)) if name in changed else place.inside(values, _key(values, name) or name)
-
-        single, several = getattr(settings, short, None), getattr(settings, named)
-        if single is not None and several:
-            raise at(short).error(f"give either `{short}` or `{named}`, not both")
-        if single is not None:
-            return {short: (single, at(short))}
-        if runnable and short and not several:
-            raise place.error(f"`{short}` is missing")
-        written = values.get(_key(values, named), several)
-        return {name: (spec, at(named).inside(written, name)) for name, spec in several.items()}
-
-    fetchers = {name: build(Fetcher, spec, at) for name, (spec, at) in specs("", "fetchers").items()}
-    emitters = {name: build(Emitter, spec, at, settings) for name, (spec, at) in specs("output", "emitters").items()}
-    listed = specs("source", "iterators")
-    sources = tuple(_source(name, spec, at, settings, fetchers, len(listed) > 1) for name, (spec, at) in listed.items())
-    settings = replace(settings, exclude=(*settings.exclude, *_own_files(sources, emitters)))
-    plan = Plan(settings, sources, fetchers, emitters, settings.state or default_state(emitters, place))
-    _check_folders(plan)
-    _check_sections(plan, place)
-    return plan
-
-
-def build(base: type[C], spec: ComponentSpec, place: Place, job: Job | None = None) -> C:
-    """A bare string is a location. Without a `type`, the location's scheme is the type."""
-    options = _with_chunks_section({"location": spec} if isinstance(spec, str) else spec)
-    name = options.pop(_key(options, "type"), None)
-    location = options.get(location_key := _key(options, "location"))
-    if isinstance(location, str):
-        if not location.strip():
-            raise place.error("the location is empty")
-        if location.lower().startswith("file:///"):
-            location = options[location_key] = unquote(location[len("file://") :], errors="surrogateescape")
-        scheme = _SCHEME.match(location)
-        name = name or (scheme[1] if scheme else "file")
-    if not isinstance(name, str):
-        raise place.error("give a `location` or a `type`")
-    try:
-        kind = find_plugin(_BASES[base], name).registration.load()
-    except ConfigError as error:
-        raise place.error(str(error)) from error
-    if not (isinstance(kind, type) and issubclass(kind, base)):
-        raise place.error(f"{name} is not a subclass of pipes_core.connectors.{base.__name__}")
-    # A location that may hold a path, such as sqlite:///docs.db, starts at the job file as plain paths do.
-    if isinstance(location, str):
-        options[location_key] = kind.anchored(location, place.resolve)
-    if _writes_chunk_files(kind, options, job):
-        options["format"] = "chunks"
-    for setting in _INHERITED:
-        if setting in kind.__struct_fields__ and not _key(options, setting):
-            options[setting] = getattr(job, setting, None)
-    return configure(kind, options, place)
+    fetchers = {name: build(Fetcher, *entry) for name, entry in written.named("fetchers").items()}
+    outputs, inputs = written.either("output", "emitters", runnable), written.either("source", "iterators", runnable)
+    emitters = {name: build(Emitter, *entry, settings) for name, entry in outputs.items()}
+    sources = tuple(_source(name, *entry, settings, fetchers, len(inputs) > 1) for name, entry in inputs.items())
+    source_folders = _folders(source.iterator for source in sources)
+    _check_folders(source_folders, _folders(emitters.values()))
+    _check_sections(settings, list(emitters.values()), place)
+    settings = replace(settings, exclude=(*settings.exclude, *_own_files(source_folders, emitters.values())))
+    return Plan(settings, sources, fetchers, emitters, settings.state or default_state(emitters, place))
 
 
 def default_state(emitters: Mapping[str, Emitter], place: Place) -> str:
@@ -106,90 +47,80 @@ def default_state(emitters: Mapping[str, Emitter], place: Place) -> str:
     return place.resolve(os.path.join(STATE_FOLDER, name))
 
 
-def _read(job: JobLike) -> tuple[Mapping[str, Any], Place]:
-    if job is None or isinstance(job, Mapping):
-        return job or {}, Place()
-    from docpipes.job.jobfile import read_job_file  # a job from the command line needs no YAML
+class _Written:
+    """A job's settings, and the place where each of its connectors was written."""
 
-    path = os.path.expanduser(job)
-    return read_job_file(path), Place(path)
+    def __init__(self, job: JobLike, overrides: Mapping[str, Any]) -> None:
+        self._overrides = overrides
+        if job is None or isinstance(job, Mapping):
+            self._values, self.place = job or {}, Place()
+        else:
+            from docpipes.job.jobfile import read_job_file  # a job from the command line needs no YAML
+
+            path = os.path.expanduser(job)
+            self._values, self.place = read_job_file(path), Place(path)
+        self.settings = overridden(configure(Job, self._values, self.place), overrides)
+
+    def named(self, setting: str) -> _Entries:
+        entries, place = getattr(self.settings, setting), self._place_of(setting)
+        return {name: (spec, place.inside(entries, name)) for name, spec in entries.items()}
+
+    def either(self, single: str, several: str, is_required: bool) -> _Entries:
+        spec, entries = getattr(self.settings, single), self.named(several)
+        if spec is not None and entries:
+            raise self._place_of(single).error(f"give either `{single}` or `{several}`, not both")
+        if spec is None and not entries and is_required:
+            raise self.place.error(f"`{single}` is missing")
+        return entries if spec is None else {single: (spec, self._place_of(single))}
+
+    def _place_of(self, setting: str) -> Place:
+        if written_key(self._overrides, setting):
+            return Place(keys=(setting,))
+        return self.place.inside(self._values, written_key(self._values, setting))
 
 
 def _source(
     name: str, spec: ComponentSpec, place: Place, job: Job, fetchers: Mapping[str, Fetcher], is_one_of_several: bool
 ) -> JobSource:
-    fetcher_name = None
-    if not isinstance(spec, str):
-        spec = _copy(spec)
-        fetcher_name = spec.pop(_key(spec, "fetcher"), None)
-    iterator = build(TaskIterator, spec, place, job)
-    if fetcher_name is not None:
-        if not isinstance(fetcher_name, str) or fetcher_name not in fetchers:
-            raise place.error(f"`fetchers` has no entry named {fetcher_name!r}")
-        fetcher: Fetcher | None = fetchers[fetcher_name]
-    else:
-        own = iterator.fetcher()
-        fetcher = build(Fetcher, own, place) if own else None
     if is_one_of_several and (not name or "/" in name):
         raise place.error("a source's name becomes a folder, so it cannot be empty or hold a slash")
+    fetcher_name = None
+    if not isinstance(spec, str):
+        spec = LocatedMapping(spec)
+        fetcher_name = spec.pop(written_key(spec, "fetcher"), None)
+    iterator = build(TaskIterator, spec, place, job)
+    if fetcher_name is None:
+        fetcher = build(Fetcher, own, place) if (own := iterator.fetcher()) else None
+    elif not isinstance(fetcher_name, str) or (fetcher := fetchers.get(fetcher_name)) is None:
+        raise place.error(f"`fetchers` has no entry named {fetcher_name!r}")
     return JobSource(name, iterator, fetcher, f"{name}/" if is_one_of_several else "")
 
 
-def _with_chunks_section(mapping: Mapping[str, Any]) -> LocatedMapping:
-    """`chunks: true`, or in a file a bare `chunks:`, asks for the default size; `chunks: false` for none."""
-    copy = _copy(mapping)
-    if key := _key(copy, "chunks"):
-        if simplified(copy[key]) in ("true", "yes", "on") or (copy[key] is None and key in copy.lines):
-            copy[key] = {}
-        elif simplified(copy[key]) in ("false", "no", "off"):
-            copy[key] = None
-    return copy
+def _folders(connectors: Iterable[Connector]) -> dict[str, str]:
+    """Each one's folder as it was given, with its real path, which ends in a slash."""
+    folders = filter(None, (connector.folder() for connector in connectors))
+    return {folder: os.path.join(os.path.realpath(folder), "") for folder in folders}
 
 
-def _writes_chunk_files(kind: type[Connector], options: Mapping[str, Any], job: Job | None) -> bool:
-    """A file holds one format, so a `chunks` section picks that one, unless a format is named as closely."""
-    if "chunks" not in kind.__struct_fields__ or "records" in kind.__struct_fields__ or _key(options, "format"):
-        return False
-    if key := _key(options, "chunks"):
-        return options[key] is not None
-    return job is not None and job.chunks is not None and job.format is None
-
-
-def _own_files(sources: Sequence[JobSource], emitters: Mapping[str, Emitter]) -> list[str]:
+def _own_files(source_folders: Mapping[str, str], emitters: Iterable[Emitter]) -> list[str]:
     """Globs for outputs that are files inside a source, such as a SQLite database, which a crawl would chase."""
-    paths = [os.path.realpath(path) for e in emitters.values() for path in e.own_files()]
-    folders = [os.path.join(os.path.realpath(folder), "") for s in sources if (folder := s.iterator.folder())]
-    keys = [path.removeprefix(folder) for path in paths for folder in folders if path.startswith(folder)]
+    paths = [os.path.realpath(path) for emitter in emitters for path in emitter.own_files()]
+    keys = [path.removeprefix(top) for path in paths for top in source_folders.values() if path.startswith(top)]
     return ["./" + re.sub(r"[*?[{]", r"[\g<0>]", key) for key in keys]
 
 
-def _check_sections(plan: Plan, place: Place) -> None:
-    emitters = plan.emitters.values()
-    if not emitters or any(hasattr(emitter, "records") for emitter in emitters):
-        return
-    if plan.job.records is not None:
-        raise place.error("`records` shapes rows, and no output of this job stores rows")
-    if plan.job.chunks is not None and all(getattr(emitter, "format", None) != "chunks" for emitter in emitters):
-        raise place.error("`chunks` is given, but every output has another format")
-
-
-def _check_folders(plan: Plan) -> None:
-    outputs = [os.path.join(os.path.realpath(folder), "") for e in plan.emitters.values() if (folder := e.folder())]
-    for source in plan.sources:
-        if (folder := source.iterator.folder()) and os.path.join(os.path.realpath(folder), "").startswith(
-            tuple(outputs)
-        ):
+def _check_folders(sources: Mapping[str, str], outputs: Mapping[str, str]) -> None:
+    for folder, real_path in sources.items():
+        if real_path.startswith(tuple(outputs.values())):
             raise ConfigError(
                 f"{folder} is the output or lies inside it, so outputs could overwrite its files; choose another output"
             )
 
 
-def _key(mapping: Mapping[str, Any], name: str) -> str:
-    """The key as it was written, or "" if there is none."""
-    return next((key for key in mapping if simplified(key) == simplified(name)), "")
-
-
-def _copy(mapping: Mapping[str, Any]) -> LocatedMapping:
-    copy = LocatedMapping(mapping)
-    copy.lines = getattr(mapping, "lines", {})
-    return copy
+def _check_sections(job: Job, emitters: list[Emitter], place: Place) -> None:
+    if not emitters or any(hasattr(emitter, "records") for emitter in emitters):
+        return
+    if job.records is not None:
+        raise place.error("`records` shapes rows, and no output of this job stores rows")
+    if job.chunks is not None and all(getattr(emitter, "format", None) != "chunks" for emitter in emitters):
+        raise place.error("`chunks` is given, but every output has another format")

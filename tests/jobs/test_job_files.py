@@ -129,3 +129,19 @@ def test_each_example_loads(path, monkeypatch):
         monkeypatch.setenv(name, "a-value-from-the-environment")
     plan = load_plan(path, runnable=False)
     assert plan.emitters or plan.fetchers
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("output: out\nchunks:", "chunks"),
+        ("output: out\nChunks: Yes", "chunks"),
+        ("output: out\nchunks: null", "json"),
+        ("output: out\nchunks: off", "json"),
+        ("output: {location: out, chunks: true}\nformat: text", "chunks"),
+        ("output: {location: out, chunks: false}\nformat: text", "text"),
+        ("output: {location: out, chunks: true, format: text}", "text"),
+    ],
+)
+def test_a_chunks_section_picks_the_format_unless_one_is_named_as_closely(load, text, expected):
+    assert load(f"source: docs\n{text}").emitters["output"].format == expected

@@ -1,0 +1,56 @@
+"""Makes an iterator, fetcher or emitter from its entry in a job."""
+
+import re
+from typing import TypeVar
+
+from docpipes.job.settings import Job
+from pipes_core.config import LocatedMapping, Place, configure, written_key
+from pipes_core.connectors import Connector, Emitter, Fetcher, TaskIterator
+from pipes_core.errors import ConfigError
+from pipes_core.registry import Kind, find_plugin
+from pipes_core.settings import ComponentSpec
+from pipes_core.supervisor.input import file_path
+
+C = TypeVar("C", bound=Connector)
+
+_SCHEME = re.compile(r"([a-z][a-z0-9]*)[a-z0-9+.-]*://", re.IGNORECASE)
+_BASES: dict[type[Connector], Kind] = {TaskIterator: "iterators", Fetcher: "fetchers", Emitter: "emitters"}
+# Job settings that each connector with a field of that name inherits.
+_INHERITED = ("format", "chunks", "records", "unpack", "follow_links")
+
+
+def build(base: type[C], spec: ComponentSpec, place: Place, job: Job | None = None) -> C:
+    """A bare string is a location. Without a `type`, the location's scheme is the type."""
+    options = LocatedMapping({"location": spec} if isinstance(spec, str) else spec)
+    name = options.pop(written_key(options, "type"), None)
+    location = options.get(location_key := written_key(options, "location"))
+    if isinstance(location, str):
+        if not location.strip():
+            raise place.error("the location is empty")
+        location = file_path(location) if location.lower().startswith("file:///") else location
+        scheme = _SCHEME.match(location)
+        name = name or (scheme[1] if scheme else "file")
+    kind = _kind(base, name, place)
+    if isinstance(location, str):  # one that may hold a path, such as sqlite:///docs.db, starts at the job file too
+        options[location_key] = kind.anchored(location, place.resolve)
+    inherited = [name for name in _INHERITED if name in kind.__struct_fields__ and not written_key(options, name)]
+    options |= {name: getattr(job, name, None) for name in inherited}
+    connector = configure(kind, options, place)
+    # A file holds one format, so a `chunks` section picks that one, unless a format is named as closely.
+    is_format_open = "format" in inherited and (options["format"] is None or "chunks" not in inherited)
+    if is_format_open and getattr(connector, "chunks", None) and not hasattr(connector, "records"):
+        options["format"] = "chunks"
+        return configure(kind, options, place)
+    return connector
+
+
+def _kind(base: type[C], name: object, place: Place) -> type[C]:
+    if not isinstance(name, str):
+        raise place.error("give a `location` or a `type`")
+    try:
+        kind = find_plugin(_BASES[base], name).registration.load()
+    except ConfigError as error:
+        raise place.error(str(error)) from error
+    if not (isinstance(kind, type) and issubclass(kind, base)):
+        raise place.error(f"{name} is not a subclass of pipes_core.connectors.{base.__name__}")
+    return kind
