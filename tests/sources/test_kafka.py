@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from docpipes import ConfigError, ServiceError
-from docpipes.job.loading import build
+from docpipes.job.building import build
 from pipes_core.config import Place
 from pipes_core.connectors import Emitter, Fetcher, Task, TaskIterator
 from pipes_core.testing.sources import read_input
@@ -13,6 +13,8 @@ from pipes_iterators.kafka.messages import read_message
 from pipes_iterators.kafka.offsets import Offsets
 from tests.servers import free_port
 from tests.support import DOCPIPES, eventually
+
+UNREAD = {"location": "kafka://127.0.0.1:1/tasks", "group": "g"}
 
 
 def event(name, bucket, key):
@@ -70,13 +72,18 @@ def test_a_message_names_only_what_lies_within_the_given_places(folder):
     assert taken == inside
     assert isinstance(next(read_message(inside[0].encode(), ["https://"])), ValueError)
     with pytest.raises(ConfigError, match="list under `within`"):
-        build(TaskIterator, "kafka://127.0.0.1:1/tasks", Place())
+        build(TaskIterator, UNREAD, Place())
+
+
+def test_no_two_jobs_fall_into_one_group_unasked():
+    with pytest.raises(ConfigError, match="group is missing"):
+        build(TaskIterator, UNREAD | {"within": "https://", "group": None}, Place())
 
 
 def test_a_file_that_has_become_a_link_since_its_message_is_not_opened(folder):
     (folder.root / "private.txt").write_text("private")
     (folder.source / "a.txt").symlink_to(folder.root / "private.txt")
-    iterator = build(TaskIterator, {"location": "kafka://127.0.0.1:1/tasks", "within": str(folder.source)}, Place())
+    iterator = build(TaskIterator, UNREAD | {"within": str(folder.source)}, Place())
     with pytest.raises(PermissionError):
         read_input(build(Fetcher, iterator.fetcher(), Place()).fetch(Task("a", (folder.source / "a.txt").as_uri())))
 
@@ -109,4 +116,4 @@ def test_brokers_that_cannot_be_reached_stop_the_job_with_the_cause():
     ):
         emitter.prepare()
     with pytest.raises(ServiceError, match="cannot use the topic"):
-        build(TaskIterator, settings | {"within": "https://"}, Place()).check()
+        build(TaskIterator, settings | {"within": "https://", "group": "g"}, Place()).check()

@@ -25,10 +25,10 @@ class KafkaIterator(EntryIterator, kw_only=True):
 
     location: str
     """`kafka://HOST:PORT/TOPIC`, with commas between brokers."""
+    group: str
+    """The consumer group. It has no default, since two jobs that shared one would each miss the other's messages."""
     within: tuple[str, ...] = ()
     """The folders and URL prefixes that a message may name, such as `s3://acme/inbox/`, or `https://` for any site."""
-    group: str = "docpipes"
-    """The consumer group. Daemons that share one share the work, so each job needs its own."""
     options: ClientOptions = {}
     """librdkafka's properties, such as `security.protocol` and `sasl.password`."""
     timeout: Seconds = 30.0
