@@ -101,8 +101,10 @@ class ShardEmitter(RecordEmitter, kw_only=True):
     def _next_revision(self) -> int:
         """Microseconds since 1970, which any JSON reader holds exactly; more if this clock is behind a writer's."""
         # A kill leaves chunks without documents, and a user may remove shards: no revision of theirs may come again.
-        names = [name.rpartition("/")[2][:16] for folder in (*FIELDS, COMMITS) for name in self._shelf.names(folder)]
-        return max([time.time_ns() // 1000, *(int(name) + 1 for name in names if name.isdecimal())])
+        now = time.time_ns() // 1000
+        later = [name for folder in (*FIELDS, COMMITS) for name in self._shelf.names(folder, after=f"{now:016}")]
+        revisions = [name.rpartition("/")[2][:16] for name in later]
+        return max([now, *(int(revision) + 1 for revision in revisions if revision.isdecimal())])
 
     def _tombstones(self, claims: Sequence[Claim]) -> Iterator[bytes]:
         names = list(map(self.records.name, ALWAYS_KEPT))

@@ -40,9 +40,9 @@ class FolderShelf:
         os.rename(staged, target)
         sync(self.folder, [os.path.dirname(target), self.folder])
 
-    def names(self, folder: str) -> list[str]:
+    def names(self, folder: str, after: str = "") -> list[str]:
         with suppress(FileNotFoundError):
-            return [f"{folder}/{name}" for name in os.listdir(os.path.join(self.folder, folder))]
+            return [f"{folder}/{name}" for name in os.listdir(os.path.join(self.folder, folder)) if name > after]
         return []
 
     def read(self, name: str) -> bytes:
@@ -77,8 +77,9 @@ class ObjectShelf:
             except RejectedError as error:  # a shard is no one document's
                 raise ServiceError(f"cannot write {self.folder}{name}: {error}") from error
 
-    def names(self, folder: str) -> list[str]:
-        pages = self._store.list_objects(self._bucket, f"{self._prefix}{folder}/")
+    def names(self, folder: str, after: str = "") -> list[str]:
+        prefix = f"{self._prefix}{folder}/"
+        pages = self._store.list_objects(self._bucket, prefix, start_after=after and prefix + after)
         return [info.name.removeprefix(self._prefix) for page in pages for info in page]
 
     def read(self, name: str) -> bytes:
