@@ -2,7 +2,7 @@
 source:
   type: sql
   location: postgresql://reader@db.example.org/dms
-  password: ${POSTGRES_PASSWORD:-}
+  password: ${POSTGRES_PASSWORD}
   query: SELECT url, updated_at AS version, owner FROM attachments
 output:
   location: parquet+s3://acme-lake/attachments/
