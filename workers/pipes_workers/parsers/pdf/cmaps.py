@@ -28,7 +28,8 @@ def with_short_identity_maps(pdf: bytes) -> bytes:
     """The file with each such map overwritten by a short one. Every offset holds: what follows its end is ignored."""
     if not _GLYPH_TABLE.search(pdf) or _OBSTACLE.search(pdf):
         return pdf
-    pieces, position = [], 0
+    pieces: list[bytes] = []
+    position = 0
     for found in STREAM_START.finditer(pdf):
         start = found.end()
         end = pdf.find(b"endstream", start, start + _LONGEST_MAP)

@@ -15,7 +15,6 @@ from struct import Struct
 Box = tuple[float, float, float, float]
 """Left, bottom, right and top."""
 
-
 PATH_OBJECT, IMAGE_OBJECT, FORM_OBJECT = 2, 3, 5  # FPDF_PAGEOBJ_* in fpdf_edit.h
 
 
@@ -53,12 +52,12 @@ def _load() -> ctypes.PyDLL:
 lib = _load()
 _get_bounds = lib.FPDFPageObj_GetBounds
 _box = (c_float * 4)()
-_sides = [ctypes.byref(_box, 4 * index) for index in range(4)]
+_left, _bottom, _right, _top = (ctypes.byref(_box, 4 * index) for index in range(4))
 _four_floats = Struct("4f").unpack_from
 
 
 def bounds_of(page_object: Handle) -> Box:
-    _get_bounds(page_object, *_sides)
+    _get_bounds(page_object, _left, _bottom, _right, _top)
     return _four_floats(_box)
 
 

@@ -48,7 +48,7 @@ def split_at_gaps(lines: list[Line], page: TextPage) -> list[Line]:
 
 def _pieces(line: Line, page: TextPage) -> list[Line]:
     words = words_of(line, page)
-    gaps = [words[index][2] - words[index - 1][3] for index in range(1, len(words))]
+    gaps = [after[2] - before[3] for before, after in pairwise(words)]
     least = _GAP * line.size * (1.5 if line.style == MONOSPACED else 1)
     if not gaps or (max(gaps) <= least and min(gaps) >= -least):
         return [line]

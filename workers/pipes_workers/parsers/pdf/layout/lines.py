@@ -1,7 +1,7 @@
 """Cuts a page's text into lines, and measures each by a few of its characters."""
 
 import re
-from ctypes import byref, c_float, c_int, c_ulong, create_string_buffer
+from ctypes import byref, c_float, c_ulong, create_string_buffer
 from functools import lru_cache
 from math import hypot
 from struct import Struct as Layout
@@ -15,7 +15,6 @@ from pipes_workers.parsers.pdf.pdfium import lib
 REGULAR, BOLD, MONOSPACED = range(3)
 UNINDEXED = -1
 
-
 _BOLD_NAME = re.compile(rb"(?i:bold|black|heavy|demi|-medi(?!um)|(cm|cmss|dc|sf)bx|cmb10)|Bd(?![a-z])|Blk|[-.a-z]T?B$")
 _SYMBOL_NAME = re.compile(rb"dings|dingbat|msam", re.IGNORECASE)
 _MONOSPACED_NAME = re.compile(rb"mono(?!type)|courier|consol|menlo|typewriter|monl|(cm|dc|sf|tx)tt", re.IGNORECASE)
@@ -28,7 +27,7 @@ _measures = Layout("14f").unpack_from
 _upright_measures = Layout("2f4x2f4xf8x3f4xf").unpack_from
 _font_name = create_string_buffer(_FONT_NAME_SIZE.value)
 _font_name_pointer = byref(_font_name)
-_font_flags = byref(c_int())
+_get_font = lib.FPDFText_GetFontInfo
 
 
 class Line(Struct, gc=False):
@@ -98,7 +97,7 @@ def _turn(line: Line, page: TextPage, font_size: float) -> float:
 
 def _goes_on(line: Line, more: Line) -> bool:
     """PDFium starts a new line after a raised or lowered character."""
-    reach = 0.65 * max(line.size, more.size)
+    reach = 0.65 * (line.size if line.size > more.size else more.size)
     is_near = abs(more.left - line.right) < reach and abs(more.base - line.base) < reach
     return is_near and not (line.is_aslant or more.is_aslant)
 
@@ -110,7 +109,7 @@ def _is_bullet(page: TextPage, index: int) -> bool:
 
 
 def _font(page: TextPage, index: int) -> bytes:
-    is_known = lib.FPDFText_GetFontInfo(page.handle, index, _font_name_pointer, _FONT_NAME_SIZE, _font_flags)
+    is_known = _get_font(page.handle, index, _font_name_pointer, _FONT_NAME_SIZE, None)
     return _font_name.value if is_known else b""
 
 
@@ -122,15 +121,15 @@ def _style_of(font_name: bytes) -> int:
 def _confirm_font(line: Line, page: TextPage, height: float) -> None:
     """The middle character may be a subscript or a stressed word, so let two more have their say."""
     text = line.text
-    if line.style:
-        ends = (line.start, line.start + max(0, len(text.rstrip(".:")) - 1))
-        if any(_style_of(_font(page, index)) != line.style for index in ends):
+    if style := line.style:
+        last = line.start + (len(text.rstrip(".:")) or 1) - 1
+        if _style_of(_font(page, line.start)) != style or _style_of(_font(page, last)) != style:
             line.style = REGULAR
     if height > 1.45 * line.size and len(text) > 3:
         for offset in (len(text) // 4, 3 * len(text) // 4):
             index = line.start + offset + (text[offset] == " ")
             lib.FPDFText_GetMatrix(page.handle, index, _matrix)
-            *_, c, d, x, y = _measures(_floats)
+            c, d, x, y = _floats[10:]
             size = abs(lib.FPDFText_GetFontSize(page.handle, index)) * hypot(c, d)
             if size > 1.1 * line.size and page.text[index] > " ":
                 line.size, line.base = size, page.framed(x, y, x, y)[1]

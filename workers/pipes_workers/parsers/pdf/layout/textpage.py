@@ -1,6 +1,7 @@
 """A page's characters and their places, in a frame where text runs to the right and lines follow downwards."""
 
 import re
+from codecs import utf_16_le_decode
 from ctypes import byref, c_float
 from struct import Struct
 
@@ -13,8 +14,8 @@ NOTHING = "\0"
 
 _SAMPLES = 3
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
-_UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\xad\u2028\u2029\ud800-\udfff\ufeff\uffff](?<!\r(?=\n))(?<!\r\n)")
-_STAND_INS = dict.fromkeys("\r\n\u2028\u2029", " ") | {"\xad": "-"}  # a soft hyphen that is drawn is a hyphen
+_UNPRINTABLE = re.compile("[\x01-\t\v\f\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff\uffff]")
+_SPACE = re.compile("[\t\r\n\xa0\u2028\u2029](?<!\r(?=\n))(?<!\r\n)")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]+")
 
 _usual_page = buffer_of(30_000)
@@ -42,9 +43,9 @@ class TextPage:
             self.close()
             lib.FPDFPage_SetRotation(page, self.turn)
             self._load(page)
-        # Right-to-left text is sure to hold one of these bytes in UTF-8, and bytes are far quicker to search.
+        # Hebrew, Arabic, Syriac, Thaana and N'Ko each hold one of these bytes in UTF-8, which are quick to find.
         encoded = b"" if self.text.isascii() else self.text.encode()
-        runs = _RIGHT_TO_LEFT.findall(self.text) if any(map(encoded.__contains__, b"\xd7\xd8\xd9\xde\xdf")) else []
+        runs = _RIGHT_TO_LEFT.findall(self.text) if any(map(encoded.__contains__, b"\xd7\xd8\xd9\xdc\xde\xdf")) else []
         self.has_right_to_left = bool(runs)
         self.is_mirrored = bool(runs) and 2 * sum(map(len, runs)) > sum(map(str.isalpha, self.text))
         self.is_plain = not (self.turn or self.is_mirrored)
@@ -78,7 +79,7 @@ class TextPage:
         count = max(0, lib.FPDFText_CountChars(self.handle))
         units = _usual_page if 2 * count < len(_usual_page) else buffer_of(2 * count + 2)
         written = max(0, lib.FPDFText_GetText(self.handle, 0, count, units) - 1)
-        text = str(memoryview(units)[: 2 * written], "utf-16-le", "surrogatepass")
+        text = utf_16_le_decode(memoryview(units)[: 2 * written], "surrogatepass", True)[0]
         self._astral_count = written - len(text)
         if self._astral_count:  # PDFium counts both halves of a surrogate pair
             text = _ASTRAL.sub(lambda found: found[0] + NOTHING, text)
@@ -86,8 +87,8 @@ class TextPage:
             first = max(0, lib.FPDFText_GetCharIndexFromTextIndex(self.handle, 0))
             text = NOTHING * first + self._padded(text, 0, written, first, count - written)
         if not text.replace("\r\n", "").replace(HYPHEN, "").isprintable():
-            text = text.replace("\xa0", " ").replace("\t", " ")
-            text = _UNPRINTABLE.sub(lambda found: _STAND_INS.get(found[0], NOTHING), text)
+            text = _UNPRINTABLE.sub(NOTHING, _SPACE.sub(" ", text))
+            text = text.replace("\xad", "-")  # a soft hyphen that is drawn is a hyphen
         self.text = text
 
     def _padded(self, text: str, start: int, end: int, before: int, after: int) -> str:

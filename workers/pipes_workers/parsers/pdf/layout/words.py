@@ -31,14 +31,14 @@ def words_of(line: Line, page: TextPage) -> list[Word]:
     for word in line.text.split(" "):
         end = start + len(word)
         if word:
-            first = origin + end - len(word.lstrip(NOTHING) or word)
+            first = origin + (end - len(word.lstrip(NOTHING) or word) if word[0] == NOTHING else start)
             if is_plain:
                 get_box(handle, first, _first_box)
                 get_box(handle, origin + end - 1, _last_box)
                 left, bottom, right = _word_measures(_floats)
             else:
                 (left, bottom, _, _), right = page.box(first), page.box(origin + end - 1)[2]
-            if right - left > size * (1 + len(word) * (0.6 if word[0] < FULL_WIDTH else 1)):
+            if right - left > size + size * (end - start) * (0.6 if word[0] < FULL_WIDTH else 1.0):
                 words += _spread_out(line, start, end, page)
             else:
                 words.append((start, end, left, right, bottom))

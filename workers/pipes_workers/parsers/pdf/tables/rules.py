@@ -1,7 +1,9 @@
 """The horizontal and vertical lines that a page draws."""
 
 from ctypes import byref, c_float, c_int
-from itertools import compress, repeat
+from itertools import compress, repeat, starmap
+from operator import eq
+from struct import Struct
 
 from pipes_workers.parsers.pdf.layout.textpage import TextPage
 from pipes_workers.parsers.pdf.pdfium import FORM_OBJECT, PATH_OBJECT, Box, Handle, bounds_of, lib
@@ -21,7 +23,8 @@ _MOST_OBJECTS = 50_000
 _IDENTITY = (1.0, 0.0, 0.0, 1.0, 0.0, 0.0)
 
 _floats = (c_float * 6)()
-_point = byref(_floats), byref(_floats, 4)
+_x, _y = byref(_floats), byref(_floats, 4)
+_two_floats = Struct("2f").unpack_from
 _is_stroked = c_int()
 _draw_mode = byref(c_int()), byref(_is_stroked)
 
@@ -29,8 +32,8 @@ _draw_mode = byref(c_int()), byref(_is_stroked)
 def read_rules(page: Handle, text: TextPage) -> tuple[list[Rule], list[Rule]]:
     """The horizontal ones and the vertical ones, with those that continue each other merged."""
     horizontal, vertical = [], []
-    for box in _strokes(page, lib.FPDFPage_CountObjects(page), _IDENTITY, is_form=False):
-        left, bottom, right, top = box if text.is_plain else text.framed(*box)
+    boxes = _strokes(page, lib.FPDFPage_CountObjects(page), _IDENTITY, is_form=False)
+    for left, bottom, right, top in boxes if text.is_plain else starmap(text.framed, boxes):
         width, height = right - left, top - bottom
         if height < _THICKEST and width > _SHORTEST and width > height:
             horizontal.append(((bottom + top) / 2, left, right))
@@ -40,42 +43,44 @@ def read_rules(page: Handle, text: TextPage) -> tuple[list[Rule], list[Rule]]:
 
 
 def _strokes(holder: Handle, count: int, matrix: Matrix, is_form: bool) -> list[Box]:
+    """`holder` is the page or a form on it, and `matrix` leads from its space to the page's."""
     get_object = lib.FPDFFormObj_GetObject if is_form else lib.FPDFPage_GetObject
     items = list(map(get_object, repeat(holder), range(min(count, _MOST_OBJECTS))))
     kinds = list(map(lib.FPDFPageObj_GetType, items))
     boxes: list[Box] = []
-    for item in compress(items, map(PATH_OBJECT.__eq__, kinds)):
+    placed: list[Box] = []  # in the page's space already
+    for item in compress(items, map(eq, kinds, repeat(PATH_OBJECT))):
         box = left, bottom, right, top = bounds_of(item)
         if right - left < _THICKEST or top - bottom < _THICKEST:
-            boxes.append(_moved(box, matrix) if is_form else box)
+            boxes.append(box)
             continue
         lib.FPDFPath_GetDrawMode(item, *_draw_mode)
         segments = lib.FPDFPath_CountSegments(item)
         if segments == _RECTANGLE and _is_stroked:
-            left, bottom, right, top = _moved(box, matrix) if is_form else box
             boxes += (left, bottom, right, bottom), (left, top, right, top)
             boxes += (left, bottom, left, top), (right, bottom, right, top)
         elif segments <= _MOST_SEGMENTS and (_is_stroked or segments > _RECTANGLE):  # a filled one is shading
-            boxes += _edges(item, segments, matrix)
-    for item in compress(items, map(FORM_OBJECT.__eq__, kinds)) if FORM_OBJECT in kinds else ():
-        boxes += _strokes(item, lib.FPDFFormObj_CountObjects(item), _placed(item, matrix), is_form=True)
-    return boxes
+            placed += _edges(item, segments, matrix)
+    for item in compress(items, map(eq, kinds, repeat(FORM_OBJECT))) if FORM_OBJECT in kinds else ():
+        placed += _strokes(item, lib.FPDFFormObj_CountObjects(item), _placed(item, matrix), is_form=True)
+    return placed + ([_moved(box, matrix) for box in boxes] if is_form else boxes)
 
 
 def _edges(path: Handle, count: int, matrix: Matrix) -> list[Box]:
     """The straight edges of a path that is more than one rule: a cell's frame, or a whole grid."""
     a, b, c, d, e, f = _placed(path, matrix)
+    get_kind, get_point = lib.FPDFPathSegment_GetType, lib.FPDFPathSegment_GetPoint
     edges = []
     last_x = last_y = 0.0
-    for index in range(count):
-        segment = lib.FPDFPath_GetPathSegment(path, index)
-        kind = lib.FPDFPathSegment_GetType(segment)
-        if kind == _CURVE_TO:
+    for segment in map(lib.FPDFPath_GetPathSegment, repeat(path), range(count)):
+        if (kind := get_kind(segment)) == _CURVE_TO:
             return []
-        lib.FPDFPathSegment_GetPoint(segment, *_point)
-        x, y = a * _floats[0] + c * _floats[1] + e, b * _floats[0] + d * _floats[1] + f
+        get_point(segment, _x, _y)
+        x, y = _two_floats(_floats)
+        x, y = a * x + c * y + e, b * x + d * y + f
         if kind == _LINE_TO:
-            edges.append((min(x, last_x), min(y, last_y), max(x, last_x), max(y, last_y)))
+            left, right = (x, last_x) if x < last_x else (last_x, x)
+            edges.append((left, y, right, last_y) if y < last_y else (left, last_y, right, y))
         last_x, last_y = x, y
     return edges
 
@@ -83,7 +88,7 @@ def _edges(path: Handle, count: int, matrix: Matrix) -> list[Box]:
 def _placed(item: Handle, outer: Matrix) -> Matrix:
     """From the object's own space to the page's."""
     lib.FPDFPageObj_GetMatrix(item, _floats)
-    a, b, c, d, e, f = _floats
+    a, b, c, d, e, f = _floats[:]
     g, h, i, j, k, m = outer
     return a * g + b * i, a * h + b * j, c * g + d * i, c * h + d * j, e * g + f * i + k, e * h + f * j + m
 
