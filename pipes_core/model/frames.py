@@ -1,7 +1,7 @@
 """Frames: a 4-byte big-endian length, then one msgpack map. Nothing here does I/O."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgpack
@@ -44,8 +44,11 @@ class FrameEncoder:
         self._pack = msgpack.Packer(unicode_errors="replace").pack
 
     def encode(self, message: object) -> bytes:
-        body: bytes = self._pack(msgspec.to_builtins(message, builtin_types=(bytes,)))
-        return LENGTH.pack(len(body)) + body
+        return self.encode_each([message])[0]
+
+    def encode_each(self, messages: Sequence[object]) -> list[bytes]:
+        bodies = map(self._pack, msgspec.to_builtins(messages, builtin_types=(bytes,)))
+        return [LENGTH.pack(len(body)) + body for body in bodies]
 
 
 class FrameDecoder:

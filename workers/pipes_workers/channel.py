@@ -3,7 +3,6 @@
 import os
 import select
 import time
-from collections.abc import Iterable
 
 from pipes_core.model.frames import LENGTH, Frame, FrameEncoder, Progress
 from pipes_core.model.splitting import halves
@@ -24,7 +23,7 @@ class Channel:
         self._interval = min(1.0, limits.progress_timeout / 4)
         self._next_progress = time.monotonic() + self._interval
 
-    def send(self, frames: Iterable[Frame]) -> None:
+    def send(self, frames: list[Frame]) -> None:
         """Write the frames at once, splitting any that is too large."""
         self._write(self._encoded(frames))
 
@@ -38,11 +37,12 @@ class Channel:
         self._unannounced = 0
         _write(self._bell, b".")
 
-    def _encoded(self, frames: Iterable[Frame]) -> bytes:
-        encode, largest = _ENCODER.encode, self._largest
-        return b"".join(
-            [data if len(data := encode(frame)) <= largest else self._encoded(halves(frame)) for frame in frames]
-        )
+    def _encoded(self, frames: list[Frame]) -> bytes:
+        pieces = _ENCODER.encode_each(frames)
+        if len(data := b"".join(pieces)) <= self._largest:
+            return data
+        pairs = zip(frames, pieces, strict=True)
+        return b"".join([data if len(data) <= self._largest else self._encoded(halves(frame)) for frame, data in pairs])
 
     def _write(self, data: bytes) -> None:
         written = _write(self._pipe, data)
