@@ -113,7 +113,7 @@ def _located(address: str, folder: str | None) -> tuple[str, str, str | None]:
     if scheme == "file":
         if not (path := rest.removeprefix("localhost")).startswith("/"):
             raise ValueError("a file URL starts with file:///")
-        return _located_file(file_path(path), folder)
+        return _located_file(file_path(f"file://{path}"), folder)
     if scheme not in registered("fetchers"):
         raise ValueError(f"no fetcher serves {scheme}://")
     url = f"{scheme}://{rest}"

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from docpipes import ConfigError
-from docpipes.job.loading import build
+from docpipes.job.building import build
 from pipes_core.clients.urls import public_url
 from pipes_core.config import Place
 from pipes_core.connectors import TaskIterator
@@ -76,6 +76,11 @@ def test_an_entry_that_its_store_refuses_fails_alone(folder, store):
 
 def test_a_plain_list_takes_each_line_as_it_is(listed):
     assert listed("a, b.pdf\n\nfile\n#1.pdf\n", "list.txt") == [("a, b.pdf", None), ("file", None), ("#1.pdf", None)]
+
+
+def test_a_file_url_names_its_path(listed, tmp_path):
+    urls = f"file://{tmp_path}/a%20b.pdf\nFILE://localhost{tmp_path}/c.pdf"
+    assert listed(urls, "list.txt") == [("a b.pdf", None), ("c.pdf", None)]
 
 
 def test_json_values_keep_their_types(listed):
