@@ -3,6 +3,8 @@
 import asyncio
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import partial
 from typing import Any, Self, TypeVar
 from weakref import WeakValueDictionary
 
@@ -86,8 +88,12 @@ class Service:
         self._require_room()
         self._admitted += 1
         try:
-            async with self._free_turns.setdefault(uses, asyncio.Semaphore(self.turns)):
-                turn = Turn(self.supervisor, settings, is_busy=self.has_queue)
+            turns = self._free_turns.setdefault(uses, asyncio.Semaphore(self.turns))
+            await turns.acquire()
+            with ExitStack() as held:
+                held.callback(turns.release)
+                step_aside = partial(asyncio.get_running_loop().call_soon_threadsafe, held.close)
+                turn = Turn(self.supervisor, settings, self.has_queue, step_aside)
                 working = asyncio.wrap_future(self._threads.submit(work, turn))
                 try:
                     await asyncio.wait([working])

@@ -7,7 +7,7 @@ itself, and a second validator numbers and settles the merged one.
 
 import threading
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -23,6 +23,7 @@ from pipes_core.rpc.answer import Answer
 from pipes_core.rpc.client import Exchange, channel
 from pipes_core.rpc.generated.external_pb2 import ParseStreamRequest
 from pipes_core.rpc.queue import MessageQueue
+from pipes_core.rpc.waiting import on_waiting
 from pipes_core.settings import ParseSettings
 from pipes_core.supervisor.input import Input
 from pipes_core.supervisor.parse import Batches, Parse, ParseOptions
@@ -30,6 +31,8 @@ from pipes_core.supervisor.pool import WorkerPool
 
 _TICK = 0.1
 _LARGEST_BATCH = 256
+# So many of a worker's batches, or of the documents that it hands over, may wait for a late answer.
+_MOST_AHEAD = 16
 # Room in a frame for the path and the number that a service's event gains here.
 _HEADROOM = 2048
 
@@ -73,6 +76,9 @@ class ExternalParse:
         self._cancelled = False
         self._handovers = _Handovers(self._settings.external_parsers)
         self._own = Parse(pool, settings, source, options, owner, self._handovers.add)
+        self._own_batches = self._own.batches()
+        self._ahead: deque[list[DocumentEvent]] = deque()
+        self._is_read = False
         self._merged = Validator(self._own.origin)
         self._answers: dict[EmbeddedPath, list[Answer]] = {}
         self._news = threading.Event()
@@ -95,10 +101,9 @@ class ExternalParse:
         self._own.cancel()
 
     def batches(self) -> Batches:
-        own = self._own.batches()
         events: list[DocumentEvent] = []
         try:
-            for batch in own:
+            while (batch := self._ahead.popleft() if self._ahead else next(self._own_batches, None)) is not None:
                 for event in batch:
                     if self._must_wait(event):
                         yield from filter(None, [events])
@@ -114,7 +119,7 @@ class ExternalParse:
         except ProtocolError as error:  # the worker parsed a document that it had handed over
             yield events + self._merged.close(failure(Reason.PROTOCOL_ERROR, f"the worker's events clash: {error}"))
         finally:
-            own.close()
+            self._own_batches.close()
             for path in list(self._handovers):
                 self._handovers.drop(path)
             for answer in chain.from_iterable(self._answers.values()):
@@ -163,15 +168,25 @@ class ExternalParse:
             exchange.start(channel(parser, limits.frame - _HEADROOM), header, parser.token, seconds, bytes_left)
 
     def _await_answers(self, path: EmbeddedPath) -> Batches:
-        """The root's worker is back in the pool by now. That of an embedded document runs ahead as far as it can."""
         while not self._cancelled:
             self._news.clear()
             yield from self._arrived(path)
             if all(answer.status for answer in self._answers[path]):
                 return
             started = time.monotonic()
-            self._news.wait(_TICK)
+            if self._waited < _TICK or self._is_read or max(len(self._ahead), len(self._handovers)) >= _MOST_AHEAD:
+                self._news.wait(_TICK)
+            else:
+                self._read_ahead()
             self._waited += time.monotonic() - started
+
+    def _read_ahead(self) -> None:
+        """A worker goes back to the pool only when all that it wrote has been read."""
+        if batch := next(self._own_batches, None):
+            self._ahead.append(batch)
+        elif batch is None:
+            self._is_read = True
+            on_waiting.get()()
 
     def _arrived(self, path: EmbeddedPath) -> Batches:
         for answer in self._answers.get(path, ()):

@@ -60,7 +60,7 @@ def give_up(context, _):
 
 @contextmanager
 def listening(credentials=None):
-    server, scripted = grpc.server(ThreadPoolExecutor(4)), Scripted()
+    server, scripted = grpc.server(ThreadPoolExecutor(8)), Scripted()
     external_pb2_grpc.add_ExternalParserServicer_to_server(scripted, server)
     port = (
         server.add_secure_port("127.0.0.1:0", credentials) if credentials else server.add_insecure_port("127.0.0.1:0")
@@ -131,6 +131,21 @@ def test_a_slow_service_holds_neither_our_blocks_nor_the_worker(pool, remote, as
         assert texts(pool.parse(script("say other"))) == ["other"]
         go_on.set()
         assert rest.result()[-1].status.code == "success"
+
+
+def test_a_slow_answer_about_a_child_does_not_hold_the_containers_worker(pool, remote, asking):
+    asked, go_on = threading.Event(), threading.Event()
+    remote.steps = [ENVELOPE, lambda *_: asked.set(), lambda *_: go_on.wait(), SUCCESS]
+    archive = zipped({"a.txt": "first", "b.script": "sleep 0.2\nsay between", "c.txt": "last"})
+    with ThreadPoolExecutor(2) as threads:
+        waiting = threads.submit(pool.parse, archive, options=asking(types="text/plain"))
+        asked.wait()
+        try:
+            assert texts(threads.submit(pool.parse, script("say other")).result(20)) == ["other"]
+        finally:
+            go_on.set()
+    assert [texts(child) for child in waiting.result().embedded] == [["first"], ["between"], ["last"]]
+    assert ending(waiting.result()) == ("success", None)
 
 
 def test_extensions_wait_while_a_child_is_open_and_survive_a_restart(pool, remote, asking):

@@ -19,6 +19,7 @@ from pipes_core.model.events import BlockEvent, ExtraEvent
 from pipes_core.model.frames import FrameEncoder
 from pipes_core.rpc.convert import document_from_proto, event_to_proto
 from pipes_core.rpc.generated import pipes_pb2 as pb
+from tests.core.test_external_parsers import hang, listening
 from tests.server.grpc_client import SMALL_WINDOW, Client, fetching, folded, refused, uploading
 from tests.servers import service
 from tests.support import FIXTURES, cli, ending, eventually, is_gone, scripted_supervisor, texts, write_tree, zipped
@@ -223,6 +224,22 @@ def test_health_checks_take_no_calls_place_and_a_full_server_is_healthy(serve):
         silent.result()
     done.set()
     assert (busy.cancel(), watch.cancel()) == (True, True)
+
+
+def test_a_hanging_external_parser_holds_up_no_other_request(serve):
+    with listening() as remote:
+        remote.steps = [hang]
+        parsers = {"it": {"address": remote.address, "types": "text/html"}}
+        client = Client(serve("grpc", workers=1, external_parsers=parsers))
+        stuck = [client.Parse.future(iter([pb.ParseRequest(data=b"<html><p>ours")])) for _ in range(5)]
+        eventually(lambda: len(remote.calls) == len(stuck), seconds=20)
+        assert texts(client.upload("say served")) == ["served"]
+        assert not any(call.done() for call in stuck)
+
+
+def test_a_clients_keepalive_pings_do_not_end_a_long_parse(server):
+    pinging = Client(server, [("grpc.keepalive_time_ms", 1000), ("grpc.http2.max_pings_without_data", 0)])
+    assert texts(pinging.upload("sleep 5.5", "say done")) == ["done"]
 
 
 def test_calls_that_are_given_up_leave_no_threads_behind(serve):

@@ -36,6 +36,9 @@ async def serving(service: Service, address: Address) -> AsyncIterator[Address]:
         options=[
             ("grpc.so_reuseport", 0),  # or a second server would silently share the port
             ("grpc.max_receive_message_length", MESSAGE_LIMIT),
+            # By default, a client that pings more than once in five minutes loses its call during a long parse.
+            ("grpc.http2.min_ping_interval_without_data_ms", 500),
+            ("grpc.keepalive_permit_without_calls", 1),
             ("grpc.max_connection_idle_ms", min(round(settings.idle_timeout * 1000), 2**31 - 1)),
         ],
     )
