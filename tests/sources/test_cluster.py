@@ -1,5 +1,6 @@
 import os
 import signal
+from contextlib import closing
 
 import dask
 import psutil
@@ -7,7 +8,10 @@ import pytest
 
 from benchmarks.cluster import loopback_cluster
 from docpipes import ConfigError, ServiceError
+from docpipes.job.backlog import Backlog
+from docpipes.job.cluster import ClusterLane
 from docpipes.job.loading import load_plan
+from docpipes.job.plan import Work
 from docpipes.job.runner import Observer, Runner
 from docpipes.job.triage import RunOptions
 from tests.servers import free_port
@@ -49,6 +53,26 @@ def test_a_cluster_writes_what_one_machine_does_even_if_a_worker_is_killed(folde
     folder.state = folder.root / "local-state"
     folder.run(output=str(folder.root / "local"), workers=8, lanes=1)
     assert folder.outputs() == read_tree(folder.root / "local")
+
+
+def test_a_stopped_job_finishes_only_what_the_cluster_has_begun(folder):
+    folder.put({f"{n}.script": f"sleep 0.1\nsay {n}" for n in range(300)})
+    backlog, done = Backlog(), []
+
+    def stop_at_first(outcomes):
+        done.extend(outcome.key for outcome in outcomes)
+        backlog.stop()
+
+    with loopback_cluster(folder.root, 1) as (address, _):
+        plan = load_plan(None, folder.settings(cluster=address))
+        backlog.add(Work(task, 0) for page in plan.sources[0].iterator.pages([]) for task in page)
+        backlog.close()
+        for emitter in plan.emitters.values():
+            emitter.prepare()
+        with closing(ClusterLane(plan, lambda: backlog.is_stopped)) as lane:
+            lane.run(backlog.take, stop_at_first, backlog.stop)
+    assert 0 < len(done) < 300
+    assert sorted(folder.outputs()) == sorted(f"{key}.txt" for key in done)
 
 
 def test_a_scheduler_that_cannot_be_reached_is_named(folder):

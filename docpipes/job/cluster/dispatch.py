@@ -15,7 +15,7 @@ from distributed import Client, KilledWorker
 
 import docpipes
 from docpipes.job.carriers import Take
-from docpipes.job.cluster.remote import Order, close_lane, open_lane, run_batch
+from docpipes.job.cluster.remote import Order, close_lane, open_lane, run_batch, wind_down_lane
 from docpipes.job.committer import Report
 from docpipes.job.plan import Outcome, Plan, Work
 from pipes_core.errors import ConfigError, DocpipesError, ServiceError, describe
@@ -23,10 +23,10 @@ from pipes_core.model.status import Reason
 from pipes_core.settings import KIB
 
 # Work is weighed in small documents. A batch must be worth what Dask spends on a task, and the window must span
-# an emitter's group; but all that is in the window is finished before a job stops.
+# an emitter's group.
 _SMALL_DOCUMENT = 64 * KIB
 _BATCH, _WINDOW_PER_THREAD = 48, 768
-_RECOUNT = 2.0
+_TICK, _RECOUNT = 0.2, 2.0
 _ADDRESS = re.compile(r"((tcp|tls|wss?)://)?([\w.-]+|\[[0-9a-fA-F:]+\]):\d{1,5}")
 _LONGEST_WITHOUT_WORKERS = 300
 
@@ -34,7 +34,9 @@ _LONGEST_WITHOUT_WORKERS = 300
 class ClusterLane:
     """Only tasks and outcomes pass through it. Each Dask worker fetches and emits for itself."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, is_stopped: Callable[[], bool] = lambda: False) -> None:
+        """Once the job `is_stopped`, work that no worker has begun is dropped, and so stays pending."""
+        self._is_stopped = is_stopped
         self._address = plan.job.cluster or ""
         if not _ADDRESS.fullmatch(self._address):  # Dask's client hangs for a minute on some wrong ones
             raise ConfigError("cluster: expected a Dask scheduler's address, such as tcp://scheduler:8786")
@@ -68,7 +70,7 @@ class ClusterLane:
             self._count_threads()
             while not self._is_closed and (self._is_supplied or self._weight):
                 with self._changed:
-                    self._changed.wait_for(self._has_news, _RECOUNT)
+                    self._changed.wait_for(self._has_news, _TICK)
                     finished, self._finished = self._finished, []
                     batches = list(iter(self._next_batch, []))
                 for batch in batches:
@@ -77,6 +79,10 @@ class ClusterLane:
                     self._settle(finished, report)
                 if time.monotonic() - self._counted >= _RECOUNT:
                     self._count_threads()
+                if self._is_stopped():
+                    if not self._threads:
+                        return
+                    self._wind_down()
         except BaseException:
             halt()
             raise
@@ -90,6 +96,15 @@ class ClusterLane:
                 self._client.cancel(list(self._sent))
                 self._client.run(close_lane, self._order.run, on_error="ignore", callback_timeout=10)
             self._client.close()
+
+    def _wind_down(self) -> None:
+        """Repeated to the end, for the sake of workers that join."""
+        with self._changed:
+            self._weight -= sum(map(_weight, self._taken))
+            self._taken.clear()
+            self._changed.notify_all()
+        with self._cluster():
+            self._client.run(wind_down_lane, self._order.run, on_error="ignore")
 
     def _supply(self, take: Take) -> None:
         def has_room() -> bool:  # for a whole batch, or the window would refill in crumbs

@@ -52,6 +52,11 @@ async def open_lane(order: Order, dask_worker: Worker) -> dict[str, str | None] 
         return _for_the_runner(error)
 
 
+async def wind_down_lane(run: str) -> None:
+    if station := _stations.get(run):
+        await asyncio.to_thread(station.wind_down)
+
+
 async def close_lane(run: str) -> None:
     if station := _stations.get(run):
         await asyncio.to_thread(station.close, ServiceError("the job has ended"))
@@ -86,6 +91,16 @@ class _Batch:
         self.is_started = threading.Event()
         self.outcomes: Future[list[Outcome]] = Future()
 
+    def drop_waiting(self) -> None:
+        self.size -= len(self.waiting)
+        self.waiting.clear()
+        self.is_started.set()
+        self.settle()
+
+    def settle(self) -> None:
+        if len(self.reported) == self.size:
+            self.outcomes.set_result(self.reported)
+
 
 class _Station:
     """A lane, and the batches that wait for it."""
@@ -97,7 +112,7 @@ class _Station:
         self._waiting: deque[_Batch] = deque()
         self._taken: dict[str, _Batch] = {}
         self._busy_threads: set[int] = set()
-        self._is_ending = self._is_closed = False
+        self._is_ending = self._is_winding_down = self._is_closed = False
         self._error: DocpipesError | None = None
         threading.Thread(target=self._serve, name="docpipes-station", daemon=True).start()
 
@@ -106,10 +121,19 @@ class _Station:
         with self._changed:
             if self._error:
                 raise self._error
-            if not self._is_closed:
+            if self._is_winding_down:
+                batch.drop_waiting()
+            elif not self._is_closed:
                 self._waiting.append(batch)
                 self._changed.notify_all()
             return not self._is_closed
+
+    def wind_down(self) -> None:
+        """Finish and commit what has begun. Batches then give outcomes for that alone."""
+        with self._changed:
+            self._is_winding_down = True
+            while self._waiting:
+                self._waiting.popleft().drop_waiting()
 
     def close(self, error: DocpipesError | None) -> None:
         with _opening, self._changed:
@@ -162,8 +186,7 @@ class _Station:
             for outcome in outcomes:
                 if batch := self._taken.pop(outcome.key, None):
                     batch.reported.append(outcome)
-                    if len(batch.reported) == batch.size:
-                        batch.outcomes.set_result(batch.reported)
+                    batch.settle()
 
     def _end_run(self) -> None:
         with self._changed:
