@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from docpipes.cli.lines import outcome_lines
+from docpipes.redaction import bare_url
 from docpipes.status.queries import JobStatus, describe_run, find_state
 from pipes_core.model.status import one_line
 from pipes_core.supervisor.input import readable_name
@@ -21,7 +22,7 @@ def main(arguments: Namespace) -> int:
         if arguments.html:
             from docpipes.status.report import report_page
 
-            title = readable_name(arguments.job.rpartition("@")[2])  # a URL may hold a password
+            title = readable_name(bare_url(arguments.job))
             Path(arguments.html).write_text(report_page(status, title), "utf-8")
             print(f"Wrote {readable_name(arguments.html)}")
         elif arguments.problems:
@@ -34,16 +35,14 @@ def main(arguments: Namespace) -> int:
 
 
 def _totals(status: JobStatus, as_json: bool) -> None:
-    totals = status.count()
+    totals, by_reason = status.count(), status.by_reason()
     if as_json:
-        reasons = [{"outcome": code, "reason": why, "count": n} for (code, why), n in status.by_reason.most_common()]
-        print(_json({**totals, "by_reason": reasons, "by_type": status.by_type, "last_run": status.last_run()}))
+        reasons = [{"outcome": code, "reason": why, "count": n} for (code, why), n in by_reason.most_common()]
+        print(_json({**totals, "by_reason": reasons, "by_type": status.by_type(), "last_run": status.last_run()}))
         return
-    print(f"{totals['total']:,} files. {describe_run(status.last_run())}", *outcome_lines(status.by_reason), sep="\n")
-    types = [(counts.total(), name) for name, counts in status.by_type.items()]
-    if len(types) > _MOST_TYPES:
-        types[_MOST_TYPES:] = [(sum(count for count, _ in types[_MOST_TYPES:]), "other types")]
-    print("By type:", *(f"  {count:>17,}  {name}" for count, name in types), sep="\n")
+    print(f"{totals['total']:,} files. {describe_run(status.last_run())}", *outcome_lines(by_reason), sep="\n")
+    types = status.by_type(_MOST_TYPES)
+    print("By type:", *(f"  {counts.total():>17,}  {name}" for name, counts in types.items()), sep="\n")
 
 
 def _file(status: JobStatus, name: str, as_json: bool) -> int:

@@ -1,12 +1,13 @@
 """Reads a ledger, while its job runs or afterwards."""
 
+import fcntl
 import os
 from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Any
 
-import psutil
 from msgspec import Struct
 
 from docpipes.job.ledger import LEDGER_FILE, LOCK_FILE, connect
@@ -57,29 +58,37 @@ class JobStatus:
         self._state = state
         self._database = connect(state, read_only=True)
         self._database.execute("BEGIN")
-        self.by_reason: Counter[tuple[str, str | None]] = Counter()
-        self.by_type: dict[str, Counter[str]] = {}
 
     def close(self) -> None:
         self._database.close()
 
     def count(self) -> dict[str, int]:
-        """The totals, which also fills in `by_reason` and `by_type`."""
-        totals = dict.fromkeys(OUTCOMES, 0)
-        query = "SELECT outcome, reason, coalesce(content_type, 'not read'), count(*) FROM files GROUP BY 1, 2, 3"
-        for outcome, reason, content_type, count in self._database.execute(query):
-            totals[outcome] += count
-            self.by_reason[outcome, reason] += count
-            self.by_type.setdefault(content_type, Counter())[outcome] += count
-        self.by_type = dict(sorted(self.by_type.items(), key=lambda item: -item[1].total()))
+        totals = {code: sum(count for outcome, *_, count in self._groups if outcome == code) for code in OUTCOMES}
         return {"total": sum(totals.values()), **totals}
+
+    def by_reason(self) -> Counter[tuple[str, str | None]]:
+        counts: Counter[tuple[str, str | None]] = Counter()
+        for outcome, reason, _, count in self._groups:
+            counts[outcome, reason] += count
+        return counts
+
+    def by_type(self, most: int | None = None) -> dict[str, Counter[str]]:
+        """Each type's outcomes, the commonest type first. The last of `most` entries sums up all that remain."""
+        counts: dict[str, Counter[str]] = {}
+        for outcome, _, content_type, count in self._groups:
+            counts.setdefault(content_type, Counter())[outcome] += count
+        types = sorted(counts.items(), key=lambda item: -item[1].total())
+        if most and len(types) > most:
+            rest = [outcomes for _, outcomes in types[most - 1 :]]
+            types[most - 1 :] = [(f"{len(rest)} other types", sum(rest, Counter()))]
+        return dict(types)
 
     def last_run(self) -> Run | None:
         row = self._database.execute("SELECT started, finished, error FROM runs ORDER BY id DESC LIMIT 1").fetchone()
         if row is None:
             return None
         started, finished, error = row
-        return Run(_moment(started), finished and _moment(finished), error, finished is None and self._holder_lives())
+        return Run(_moment(started), finished and _moment(finished), error, finished is None and self._is_locked())
 
     def problems(self) -> Iterator[FileRow]:
         return self._files("outcome IN ('partial', 'failed') ORDER BY key")
@@ -115,6 +124,11 @@ class JobStatus:
         counts = dict(self._database.execute(query, (start, step * 1.000001)))
         return step, [counts.get(index, 0) for index in range(max(counts) + 1)]
 
+    @cached_property
+    def _groups(self) -> list[tuple[str, str | None, str, int]]:
+        query = "SELECT outcome, reason, coalesce(content_type, 'not read'), count(*) FROM files GROUP BY 1, 2, 3"
+        return self._database.execute(query).fetchall()
+
     def _files(self, condition: str, *values: Any) -> Iterator[FileRow]:
         for *fields, updated, has_output in self._database.execute(
             f"SELECT {_COLUMNS} FROM files WHERE {condition}", values
@@ -122,13 +136,14 @@ class JobStatus:
             fields += [_moment(updated), bool(has_output)]
             yield FileRow(*fields)
 
-    def _holder_lives(self) -> bool:
-        """Trying the lock itself could make a run that is just starting find it taken."""
+    def _is_locked(self) -> bool:
+        """The process id in the lock file proves nothing: it may be a container's, or have been given out again."""
         try:
             with open(os.path.join(self._state, LOCK_FILE)) as lock:
-                return psutil.pid_exists(int(lock.read()))
-        except (OSError, ValueError):
-            return False
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return False
 
 
 def describe_run(run: Run | None) -> str:

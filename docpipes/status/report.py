@@ -1,6 +1,5 @@
 """One self-contained HTML page on a job: no script, and nothing to fetch."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from html import escape
 from importlib.resources import files
@@ -18,11 +17,7 @@ _MOST_TYPES, _MOST_SLOW, _MOST_PROBLEMS, _STEPS = 15, 10, 500, 60
 def report_page(status: JobStatus, title: str) -> str:
     totals = status.count()
     problems = totals["partial"] + totals["failed"]
-    types = list(status.by_type.items())
-    if len(types) > _MOST_TYPES:
-        rest = {code: sum(counts[code] for _, counts in types[_MOST_TYPES - 1 :]) for code in OUTCOMES}
-        types[_MOST_TYPES - 1 :] = [(f"{len(types) - _MOST_TYPES + 1} other types", Counter(rest))]
-    reasons = [(f"{code}: {why}" if why else code, {code: n}) for (code, why), n in status.by_reason.most_common()]
+    reasons = [(f"{code}: {why}" if why else code, {code: n}) for (code, why), n in status.by_reason().most_common()]
     slowest = [
         (f"{row.key} ({format_size(row.size or 0)})", {row.outcome: row.seconds or 0})
         for row in status.slowest(_MOST_SLOW)
@@ -32,7 +27,7 @@ def report_page(status: JobStatus, title: str) -> str:
         run=_text(describe_run(status.last_run())),
         totals="".join(f'<div class="total {name}"><b>{count:,}</b>{name}</div>' for name, count in totals.items()),
         outcomes=_bars(reasons, "{:,}"),
-        types=_bars(types, "{:,}"),
+        types=_bars(status.by_type(_MOST_TYPES).items(), "{:,}"),
         throughput=_columns(*status.throughput(_STEPS)),
         slowest=_bars(slowest, "{:.2f} s"),
         problem_count=f"{problems:,}" if problems <= _MOST_PROBLEMS else f"the first {_MOST_PROBLEMS} of {problems:,}",

@@ -9,8 +9,10 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from docpipes.job.loading import build, default_state
+from docpipes.job.building import build
+from docpipes.job.loading import default_state
 from docpipes.job.plan import Plan
+from docpipes.redaction import bare_url
 from docpipes.server.grpc.calls import NotFoundError
 from docpipes.server.grpc.emitting import JobLocks, Outlet
 from docpipes.server.refusals import ForbiddenError, TooLargeError
@@ -25,7 +27,6 @@ C = TypeVar("C", bound=Connector)
 _MOST_COMPONENTS = 1000
 _LONGEST_SETTINGS = 20_000
 _ID = re.compile(r"[\w.-]{1,100}")
-_URL_SECRETS = re.compile(r"(?<=://).*@|\?.*", re.DOTALL)
 
 
 @dataclass(eq=False)
@@ -53,9 +54,12 @@ class Shelf(Generic[C]):
         self.held = held
 
     def __getitem__(self, name: str) -> Held[C]:
+        self.require(name)
+        return self.held[name]
+
+    def require(self, name: str) -> None:
         if name not in self.held:
             raise NotFoundError(f"{name[:100]!r} is not among this server's {self._group}; ListComponents names them")
-        return self.held[name]
 
     def save(self, name: str, component: Held[C]) -> Component:
         self._require_changeable(name)
@@ -65,7 +69,7 @@ class Shelf(Generic[C]):
         return self.described(name)
 
     def delete(self, name: str) -> None:
-        self[name]
+        self.require(name)
         self._require_changeable(name)
         del self.held[name]
 
@@ -187,7 +191,7 @@ def _type_name(group: Kind, kind: type) -> str:
 def _plain_settings(connector: Connector) -> dict[str, object]:
     """A nested section may hold secrets of its own, and so may a URL."""
     return {
-        name: _URL_SECRETS.sub("", value) if isinstance(value, str) and "://" in value else value
+        name: bare_url(value) if isinstance(value, str) else value
         for name, value in connector.public_settings().items()
         if isinstance(value, str | int | float)
     }

@@ -71,7 +71,7 @@ class Methods:
 
     async def _parse_and_emit(self, call: Call) -> None:
         first = await call.request(pb.ParseRequest)
-        self._components.emitters[first.destination.emitter_id]
+        self._components.emitters.require(first.destination.emitter_id)
         if not (key := first.destination.emit_key):
             raise ConfigError("an upload has no key of its own, so `destination.emit_key` is needed")
         async with self._uploading(call, first, f"upload:{quote(key)}") as parsing:
@@ -102,7 +102,7 @@ class Methods:
         # A mistake in the request ends the call, and is not repeated for each entry.
         self._service.parse_settings(request.options.limits, ocr=request.options.ocr)
         if request.emitter_id:
-            self._components.emitters[request.emitter_id]
+            self._components.emitters.require(request.emitter_id)
         prefix = next((s.prefix for s in self._service.plan.sources if s.name == request.iterator_id), "")
 
         async def work(task: Task) -> pb.BatchReply:

@@ -1,0 +1,44 @@
+from collections import Counter
+from contextlib import closing
+
+import pytest
+
+from docpipes.job.ledger import LOCK_FILE, Ledger, connect
+from docpipes.redaction import bare_url
+from docpipes.status.queries import JobStatus
+
+
+def test_a_run_counts_as_running_by_its_lock_and_not_by_its_process_id(tmp_path):
+    def is_running():
+        with closing(JobStatus(tmp_path)) as status:
+            return status.last_run().is_running
+
+    with closing(Ledger(tmp_path)):
+        (tmp_path / LOCK_FILE).write_text("99999999")  # as a container's id may look from outside
+        assert is_running()
+    with closing(connect(tmp_path)) as database, database:
+        database.execute("UPDATE runs SET finished = NULL")
+    (tmp_path / LOCK_FILE).write_text("1")
+    assert not is_running()
+
+
+def test_rare_types_are_summed_up(folder):
+    folder.put({"a.txt": "a", "b.txt": "b", "c.html": "<html><p>c", "d.pdf": "%PDF-1.7\n"})
+    folder.run()
+    with closing(JobStatus(folder.state)) as status:
+        assert len(status.by_type(3)) == 3
+        assert status.by_type(2) == {"text/plain": Counter(success=2), "2 other types": Counter(success=1, failed=1)}
+
+
+@pytest.mark.parametrize(
+    ("location", "shown"),
+    [
+        ("postgresql://me:secret@db/docs", "postgresql://db/docs"),
+        ("postgresql://db/docs?password=secret", "postgresql://db/docs"),
+        ("postgresql://db/docs?user=me@db&password=secret", "postgresql://"),
+        ("postgresql://me:secret?@db/docs", "postgresql://"),
+        ("mail/me@example.org", "mail/me@example.org"),
+    ],
+)
+def test_a_location_is_shown_without_its_secrets(location, shown):
+    assert bare_url(location) == shown
