@@ -45,10 +45,10 @@ class Guard:
             await client.refuse(DrainingError("the server shut down before the document was done"))
 
     def _admit(self, request: Request) -> None:
-        if request.state.is_surplus:
-            raise OverloadedError("too many connections are in use (server.connections)")
         _check_browser(self._service.settings, request.headers)
-        if request.scope["path"] not in self._public_paths:
+        if request.scope["path"] not in self._public_paths:  # a probe must not take a full server for a dead one
+            if request.state.is_surplus:
+                raise OverloadedError("too many connections are in use (server.connections)")
             self._service.authenticate(request.headers.get("authorization"))
 
 

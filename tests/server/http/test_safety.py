@@ -273,6 +273,7 @@ def test_connections_are_capped_and_unused_ones_give_way(serve):
     server = serve("http", server={"connections": 1})
     with streaming(server, "hang"):
         assert "server.connections" in ask(server).json()["error"]
+        assert httpx.get(f"{server.url}/healthz", trust_env=False).status_code == 200
     with begun(server, ""):
         eventually(lambda: ask(server).status_code == 200, seconds=25)
 

@@ -1,6 +1,5 @@
 import base64
 import csv
-import gzip
 import io
 import json
 import os
@@ -170,6 +169,8 @@ def test_headers_limit_children_and_text(client):
 
     assert contents(maxEmbeddedResources="1") == ["a.txt\n", "first\n"]
     assert contents(**{"X-Tika-Skip-Embedded": "true"}) == [None]
+    roots = [client.put("/rmeta", content=NESTED, headers={"maxEmbeddedResources": most}).json()[0] for most in "34"]
+    assert [root.get("X-TIKA:EXCEPTION:embedded_resource_limit_reached") for root in roots] == ["true", None]
     cut = client.put("/tika/text", content=b"hello world", headers={"writeLimit": "5"}).json()
     assert (cut[CONTENT], cut["X-TIKA:EXCEPTION:write_limit_reached"]) == ("hello", "true")
     slow = client.put("/tika", content=b"hang", headers=named("a.script") | {"X-Tika-Timeout-Millis": "100"})
@@ -227,14 +228,6 @@ def test_unpacked_names_stay_inside_their_folder_and_apart(client):
     }
 
 
-def test_rmeta_follows_the_deepest_nesting_that_a_server_can_allow(serve):
-    nested = b"innermost"
-    for _ in range(64):
-        nested = gzip.compress(nested)
-    records = httpx.put(f"{serve('http', limits={'embedded_depth': 64}).url}/rmeta", content=nested, timeout=60).json()
-    assert (len(records), "innermost" in records[1][CONTENT]) == (65, True)
-
-
 def test_every_office_property_has_tikas_key(client):
     parts = zipfile.ZipFile(WORD)
     facts = {"AppVersion": "16.0", "Lines": "3", "Paragraphs": "2", "TotalTime": "7", "PresentationFormat": "Wide"}
@@ -254,3 +247,4 @@ def test_the_deepest_nesting_that_can_be_set_is_answered(serve):
     with httpx.Client(base_url=serve("http", limits={"embedded_depth": 64}).url, timeout=60, trust_env=False) as deep:
         for path in ("/rmeta/xml", "/rmeta/markdown", "/tika", "/tika/json", "/v1/parse", "/v1/parse?format=chunks"):
             assert "innermost" in deep.put(path, content=content).text, path
+        assert len(deep.put("/rmeta", content=content).json()) == 65

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 from msgspec.structs import replace
 
 from docpipes.server.http.reply import Events
+from docpipes.server.http.tika.keys import LEFT_OUT
 from pipes_core.model.blocks import EmbeddedReference, Paragraph, Table
 from pipes_core.model.document import Document, fold
-from pipes_core.model.events import BlockEvent, DocumentEvent, EnvelopeEvent, StatusEvent
+from pipes_core.model.events import BlockEvent, DocumentEvent, EnvelopeEvent, ExtraEvent, StatusEvent
 from pipes_core.render import FORMATS
 
 _MAX_BLANK_PAGES = 10_000
@@ -74,8 +75,8 @@ class Reading:
                 return
 
 
-def first_children(events: Events, count: int) -> Events:
-    """Leave out all embedded documents after this many."""
+def first_children(events: Events, count: int, says_so: bool) -> Events:
+    """Leave out all embedded documents after this many. With `says_so`, the root's `extra` tells if there were more."""
     hidden_depth = None
     for event in events:
         depth = len(event.embedded_path)
@@ -85,6 +86,8 @@ def first_children(events: Events, count: int) -> Events:
         elif type(event) is BlockEvent and type(event.block) is EmbeddedReference and (count := count - 1) < 0:
             hidden_depth = depth + 1
         else:
+            if says_so and count < 0 and not depth and type(event) is StatusEvent:
+                yield ExtraEvent({LEFT_OUT: [True]}, embedded_path=())
             yield event
 
 

@@ -44,10 +44,10 @@ def tika_reply(request: Request, answer: Answer, detect_only: bool = False) -> R
         "off" if skips_ocr else None,
         detect_only,
     )
-    children = 0 if _says(request, "X-Tika-Skip-Embedded", "true") else count_header(request, "maxEmbeddedResources")
-    if children is not None:
+    skips = _says(request, "X-Tika-Skip-Embedded", "true")
+    if (most := 0 if skips else count_header(request, "maxEmbeddedResources")) is not None:
         write = answer.write
-        answer = replace(answer, write=lambda events, output: write(first_children(events, children), output))
+        answer = replace(answer, write=lambda events, output: write(first_children(events, most, not skips), output))
     return ParseReply(request, replace(answer, settings=settings))
 
 

@@ -12,6 +12,7 @@ from pipes_core.model.status import Reason, StatusCode
 Record = dict[str, list[str]]
 
 CONTENT = "X-TIKA:content"
+LEFT_OUT = "docpipes:embedded_left_out"
 _TIKA_4 = {"resourceName": "tk:resource-name", "X-TIKA:digest:SHA256": "tk:digest:SHA-256"}
 _FIELDS = {
     "title": "dc:title",
@@ -27,6 +28,7 @@ _FIELDS = {
     "duration": "xmpDM:duration",
 }
 _EXTRA = {
+    LEFT_OUT: "X-TIKA:EXCEPTION:embedded_resource_limit_reached",
     "geo:altitude": "geo:alt",
     "geo:latitude": "geo:lat",
     "geo:longitude": "geo:long",
