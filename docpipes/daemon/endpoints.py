@@ -2,6 +2,7 @@
 
 import socket
 import threading
+from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from socketserver import TCPServer
@@ -36,6 +37,13 @@ class _Handler(BaseHTTPRequestHandler):
     server: Endpoints
     timeout = 10
 
+    def handle(self) -> None:
+        with suppress(ConnectionError):  # the server would print a traceback among the JSON logs
+            super().handle()
+
+    def do_HEAD(self) -> None:
+        self.do_GET()
+
     def do_GET(self) -> None:
         monitor, path = self.server.monitor, self.path.partition("?")[0]
         if path == "/metrics":
@@ -55,4 +63,5 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
-        self.wfile.write(body)
+        if self.command != "HEAD":
+            self.wfile.write(body)

@@ -1,6 +1,8 @@
 import json
 import os
 import signal
+import socket
+import struct
 import subprocess
 import time
 import urllib.error
@@ -21,10 +23,10 @@ class Daemon:
         lines = self.log.read_text().rpartition("\n")[0].splitlines()
         return [entry for entry in map(json.loads, lines) if entry["event"] == name]
 
-    def get(self, path):
+    def get(self, path, method="GET"):
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         try:
-            reply = opener.open(self.events("listening")[0]["url"] + path)
+            reply = opener.open(urllib.request.Request(self.events("listening")[0]["url"] + path, method=method))
         except urllib.error.HTTPError as error:
             reply = error
         with reply:
@@ -58,6 +60,16 @@ def test_events_bring_new_edited_moved_and_deleted_files(folder):
         eventually(lambda: 'docpipes_files_total{outcome="deleted",reason=""} 2' in daemon.get("/metrics")[1])
         assert daemon.events("listening")[0]["url"].startswith("http://127.0.0.1:")
         assert (daemon.get("/healthz")[0], folder.totals()) == (200, {"total": 4, "success": 4})
+
+
+def test_a_probe_may_send_head_and_one_that_hangs_up_leaves_the_log_as_json(folder):
+    with watching(folder) as daemon:
+        port = int(daemon.events("listening")[0]["url"].rpartition(":")[2])
+        with socket.create_connection(("127.0.0.1", port)) as probe:
+            probe.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))  # closes with a reset
+            assert daemon.get("/healthz", "HEAD") == (200, "")
+        assert daemon.get("/healthz")[0] == 200
+    assert daemon.events("stopped")
 
 
 def test_a_name_that_is_not_utf8_does_not_end_the_watch(folder):
