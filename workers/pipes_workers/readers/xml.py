@@ -1,5 +1,6 @@
 """XML from strangers: no entity is resolved, nothing is fetched, and what precedes a cut is kept."""
 
+from collections import deque
 from collections.abc import Collection, Iterator
 from io import BufferedIOBase
 from typing import Any, TypeAlias
@@ -37,20 +38,27 @@ def parse_xml(data: bytes, context: Context, part: str = "XML") -> Element:
 def stream_xml(stream: BufferedIOBase, tags: Collection[str], context: Context, part: str = "XML") -> Iterator[Element]:
     """Yield each element with one of `tags` once it has ended. To keep memory flat, `release` it after use."""
     parser = etree.XMLPullParser(events=("end",), tag=tuple(tags), **_OPTIONS)
-    with context.tolerating(part):
-        while piece := stream.read1(_PIECE):
-            parser.feed(piece)
-            for _, element in parser.read_events():
-                yield element
-    with context.tolerating(part):
-        parser.close()
-    for _, element in parser.read_events():
-        yield element
-    _report_damage(parser.feed_error_log, context, part)
+    for _ in _feeding(parser, stream, context, part):
+        ended = deque([element for _, element in parser.read_events()])  # which lets go of each, for `release`
+        while ended:
+            yield ended.popleft()
+
+
+def growing_xml(stream: BufferedIOBase, tags: Collection[str], context: Context, part: str) -> Iterator[Element]:
+    """Yield the root whenever more of it has been parsed, from when an element with one of `tags` has begun."""
+    parser, root = etree.XMLPullParser(events=("start",), tag=tuple(tags), **_OPTIONS), None
+    for _ in _feeding(parser, stream, context, part):
+        if roots := [element.getroottree().getroot() for _, element in parser.read_events()]:
+            root = roots[0]
+        if root is not None:
+            yield root
 
 
 def release(element: Element) -> None:
-    """Free an element that was streamed, and its earlier siblings."""
+    """Free an element that was streamed, and its earlier siblings.
+
+    Keep no reference to anything inside it, or lxml takes time that grows with the square of its size.
+    """
     element.clear()
     parent = element.getparent()
     while parent is not None and element.getprevious() is not None:
@@ -66,6 +74,18 @@ def integer(value: str | None, default: int = 0) -> int:
         return int(value[:18]) if value else default
     except ValueError:
         return default
+
+
+def _feeding(parser: etree.XMLPullParser, stream: BufferedIOBase, context: Context, part: str) -> Iterator[None]:
+    """Pauses after each piece, and at the end."""
+    with context.tolerating(part):
+        while piece := stream.read1(_PIECE):
+            parser.feed(piece)
+            yield
+    with context.tolerating(part):
+        parser.close()
+    yield
+    _report_damage(parser.feed_error_log, context, part)
 
 
 def _report_damage(log: etree._ListErrorLog, context: Context, part: str) -> None:

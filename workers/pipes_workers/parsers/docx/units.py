@@ -1,7 +1,4 @@
-"""A story as a flat run of units: paragraphs, imported chunks, and table rows, which their table's element follows.
-
-A tree and a stream give the same units, so one reader serves both.
-"""
+"""A story as a flat run of units: paragraphs, imported chunks, and table rows, which their table's element follows."""
 
 from collections.abc import Iterable, Iterator
 
@@ -17,21 +14,23 @@ from pipes_workers.parsers.docx.names import (
     UNREAD,
 )
 from pipes_workers.readers.ooxml import Package
-from pipes_workers.readers.ooxml.markup import ALTERNATE_CONTENT, MC, W, chosen
-from pipes_workers.readers.xml import Element, release, stream_xml
+from pipes_workers.readers.ooxml.markup import ALTERNATE_CONTENT, W, chosen
+from pipes_workers.readers.xml import Element
+from pipes_workers.readers.xml_tree import Tree
 
 LARGEST_TREE = 4 << 20
 """A part that inflates past this is streamed. Its tree would take some fifteen times as much."""
 
 _UNITS = frozenset({PARAGRAPH, ROW, ALT_CHUNK, RUN, *EQUATIONS})  # a run outside a paragraph is invalid, but occurs
 _LEFT_OUT = frozenset({DELETED, MOVED_AWAY, f"{W}sdtPr", f"{W}sectPr", f"{W}tblPr", f"{W}tblGrid", f"{W}tcPr"})
-_WRAPPERS = frozenset({f"{W}sdt", f"{W}customXml", ALTERNATE_CONTENT})
-_ENCLOSING = _UNITS | _LEFT_OUT | {f"{MC}Fallback"}
+_ROOTS = (f"{W}document", f"{W}body", f"{W}hdr", f"{W}ftr")
+_CONTAINERS = frozenset({f"{W}body", TABLE, f"{W}sdt", f"{W}sdtContent", f"{W}customXml"})
 
 
 def part_units(package: Package, part: str) -> Iterator[Element]:
     if part in package and not 0 < package.archive.size(part) <= LARGEST_TREE:  # a cut part may not know its size
-        return _streamed(package, part)
+        tree = Tree(package.open(part, UNREAD), _ROOTS, package.context, part)
+        return _streamed(tree, tree.root)
     return units(package.xml(part, UNREAD))
 
 
@@ -46,12 +45,12 @@ def units(elements: Iterable[Element]) -> Iterator[Element]:
                 yield element
 
 
-def _streamed(package: Package, part: str) -> Iterator[Element]:
-    for element in stream_xml(package.open(part, UNREAD), (*_UNITS, *_WRAPPERS, TABLE), package.context, part):
-        ancestor = element.getparent()
-        while ancestor is not None and ancestor.tag not in _ENCLOSING:
-            ancestor = ancestor.getparent()
-        if ancestor is None:
-            if element.tag not in _WRAPPERS:
+def _streamed(tree: Tree, container: Element) -> Iterator[Element]:
+    """The same, without waiting for the end of what may hold most of the document."""
+    for element in tree.children(container):
+        if (tag := element.tag) not in _CONTAINERS:
+            yield from units([tree.whole(element)])
+        else:
+            yield from _streamed(tree, element)
+            if tag == TABLE:
                 yield element
-            release(element)

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pipes_core.parsing import Context, Item, ParseError
 from pipes_core.source import Source
 from pipes_workers.parsers.odf.bodies import body_items
+from pipes_workers.parsers.odf.content import Content
 from pipes_workers.parsers.odf.document import Document
 from pipes_workers.parsers.odf.meta import document_facts
 from pipes_workers.parsers.odf.package import empty_package, open_package
-from pipes_workers.parsers.odf.tree import Tree
 from pipes_workers.readers.xml import Element
 
 _CONTENT = "content.xml"
@@ -16,7 +16,7 @@ _CONTENT = "content.xml"
 
 def parse(source: Source, context: Context) -> Iterator[Item]:
     if "application/xml" in context.media_types.lineage(context.media_type):
-        package, content = empty_package(context), Tree(source.stream(), context, "the document")
+        package, content = empty_package(context), Content(source.stream(), context, "the document")
         body = content.body()
         styles: Element | None = content.root
         yield from document_facts(content.root)
@@ -25,7 +25,7 @@ def parse(source: Source, context: Context) -> Iterator[Item]:
         yield from document_facts(package.optional_xml("meta.xml"))
         if _CONTENT not in package:
             raise ParseError(f"{_CONTENT} is missing")
-        content = Tree(package.open(_CONTENT), context, _CONTENT)
+        content = Content(package.open(_CONTENT), context, _CONTENT)
         body, styles = content.body(), package.optional_xml("styles.xml")
     document = Document(package, content, styles, context)
     if body is not None:

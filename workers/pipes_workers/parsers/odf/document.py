@@ -12,10 +12,10 @@ from lxml import etree
 
 from pipes_core.model.status import Reason
 from pipes_core.parsing import Context, Embedded, Place
+from pipes_workers.parsers.odf.content import Content, body_of
 from pipes_workers.parsers.odf.names import HREF, MATH, OFFICE, STYLE
 from pipes_workers.parsers.odf.package import Package
 from pipes_workers.parsers.odf.styles import StyleSheet
-from pipes_workers.parsers.odf.tree import Tree, body_of
 from pipes_workers.readers.text.numbering import ListCounter
 from pipes_workers.readers.xml import Element, local_name
 
@@ -24,7 +24,7 @@ _MEDIA_FOLDERS = ("Pictures", "Media", "media")
 
 
 class Document:
-    def __init__(self, package: Package, content: Tree, styles: Element | None, context: Context) -> None:
+    def __init__(self, package: Package, content: Content, styles: Element | None, context: Context) -> None:
         self.package = package
         self.content = content
         self.context = context
@@ -76,7 +76,7 @@ class Document:
         if part in self.package:
             with self.context.tolerating(part):
                 if (stream := self.package.open(part)).peek(1):  # an empty formula is an empty file
-                    tree = Tree(stream, self.context, part)
+                    tree = Content(stream, self.context, part)
                     body = tree.body()
                     return tree.whole(body) if body is not None and body.tag == f"{OFFICE}chart" else body
         return None
