@@ -16,14 +16,16 @@ from pipes_workers.readers.patterns import regex
 from pipes_workers.readers.xml import Element, integer, local_name
 from pipes_workers.readers.xml_trimming import IN_TAG, elements
 
+_PLAIN_RUN = r'rPr(?=(?: (?:lang|altLang|sz|dirty|smtClean|err)="[-\w]*+")*/>)'
+_LAYS_DIAGRAM_OUT = f'(?={IN_TAG} type="pres)'
 UNREAD = (
     elements(
         "[a-z]{1,3}+",
-        empty=f"rPr(?!{IN_TAG} (?:[biu]|strike|baseline)=)|latin|cs|ea|bodyPr|lstStyle|endParaRPr|buFont|spPr|cNvSpPr|"
-        f'defRPr|tcPr|nvPr|cNvGrpSpPr|prSet|cxn(?={IN_TAG} type="pres)',
+        empty=f"{_PLAIN_RUN}|latin|cs|ea|bodyPr|lstStyle|endParaRPr|buFont|spPr|cNvSpPr|defRPr|tcPr|nvPr|cNvGrpSpPr|"
+        f"prSet|cxn{_LAYS_DIAGRAM_OUT}",
         filled="solidFill|spPr|tcPr|endParaRPr|spcAft|spcBef|lnSpc|defRPr|bodyPr|cNvSpPr|style|grpSpPr|timing|"
-        "cNvGraphicFramePr|extLst|cxnSp|buClr|effectLst|tabLst|clrMapOvr|titleStyle|otherStyle|notesStyle|defaultTextStyle|bg|tblGrid|"
-        f'pt(?={IN_TAG} type="pres")',  # the points and connections that only lay a diagram out
+        "cNvGraphicFramePr|extLst|cxnSp|buClr|effectLst|tabLst|clrMapOvr|titleStyle|otherStyle|notesStyle|"
+        f"defaultTextStyle|bg|tblGrid|pt{_LAYS_DIAGRAM_OUT}",
     ),
 )
 
