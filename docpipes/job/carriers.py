@@ -7,10 +7,14 @@ from functools import partial
 
 from docpipes.job.backlog import LARGE
 from docpipes.job.delivery import Delivery
-from docpipes.job.plan import Outcome, Plan, Work
+from docpipes.job.fetching import Fetchers
+from docpipes.job.plan import Outcome, Work
 from docpipes.job.threads import Threads
+from pipes_core.connectors import Emitter
 from pipes_core.settings import MIB
+from pipes_core.supervisor.input import Input
 from pipes_core.supervisor.messages import MOST_REQUESTS
+from pipes_core.supervisor.supervisor import Supervisor
 from pipes_core.supervisor.transport import SMALL_OBJECT
 
 HandIn = Callable[[Work, Outcome], None]
@@ -18,25 +22,26 @@ Take = Callable[[int], list[Work]]
 """Waits for up to so many pieces of work. It gives none when there will be no more."""
 
 _FETCHED_AHEAD = 128 * MIB
-_FETCHES_BY_SCHEME = 4
 # Convoys grow while they take less than this, so that only quick documents ever wait for each other.
 _QUICK = 0.05
 
 
 class Carriers:
-    def __init__(self, plan: Plan, workers: int, delivery: Delivery, hand_in: HandIn, threads: Threads) -> None:
-        self._delivery = delivery
+    def __init__(
+        self, fetchers: Fetchers, supervisor: Supervisor, emitters: list[Emitter], hand_in: HandIn, threads: Threads
+    ) -> None:
+        self._fetchers = fetchers
+        self._supervisor = supervisor
+        self._delivery = Delivery(emitters, supervisor)
         self._hand_in = hand_in
         self._threads = threads
-        in_flight = max(
-            *(source.fetcher.requests_in_flight if source.fetcher else _FETCHES_BY_SCHEME for source in plan.sources),
-            *(emitter.requests_in_flight for emitter in plan.emitters.values()),
-            1,
-        )
+        workers = supervisor.workers
+        in_flight = max(fetchers.requests_in_flight, *(emitter.requests_in_flight for emitter in emitters))
         # A thread more than there are workers renders or fetches while all of them parse.
         self._count = workers * in_flight + 1
         # A convoy's requests are made one after another, which only suits what answers at once.
-        self._largest_convoy = MOST_REQUESTS if in_flight == 1 and delivery.allows_convoys else 1
+        allows_convoys = in_flight == 1 and supervisor.allows_convoys and not self._delivery.unpacks
+        self._largest_convoy = MOST_REQUESTS if allows_convoys else 1
         self._budget = _ByteBudget(max(_FETCHED_AHEAD, (workers + 1) * SMALL_OBJECT))
 
     def run(self, take: Take) -> None:
@@ -58,12 +63,14 @@ class Carriers:
             most = min(2 * len(works), self._largest_convoy) if is_quick else max(1, len(works) // 2)
 
     def _carry_convoy(self, works: list[Work]) -> None:
-        outcomes = self._delivery.stage_convoy(list(filter(_is_small, works)))
-        for work in works:
-            if outcome := outcomes.get(work.task.key):
-                self._hand_in(work, outcome)
+        fetched = ((work, self._fetchers.fetch(work)) for work in works if _is_small(work))
+        riders = [(work, source) for work, source in fetched if isinstance(source, Input)]
+        left = {work.task.key: work for work in works}
+        for index, arrival in self._supervisor.convoy([source for _, source in riders]).items():
+            work = left.pop(riders[index][0].task.key)
+            self._hand_in(work, self._delivery.stage_arrival(work.task, arrival))
         # One of the rest may be slow, and none of the others should wait behind it.
-        self._together(partial(self._carry_alone, work) for work in works if work.task.key not in outcomes)
+        self._together(partial(self._carry_alone, work) for work in left.values())
 
     def _carry_alone(self, work: Work) -> None:
         if work.remove is not None:
@@ -73,7 +80,8 @@ class Carriers:
         held = min(SMALL_OBJECT if work.task.size is None else work.task.size, SMALL_OBJECT)
         self._budget.acquire(held)
         try:
-            outcome = self._delivery.stage(work)
+            source = self._fetchers.fetch(work)
+            outcome = self._delivery.stage(work.task, source) if isinstance(source, Input) else source
         finally:
             self._budget.release(held)
         self._hand_in(work, outcome)

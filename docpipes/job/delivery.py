@@ -1,18 +1,16 @@
-"""Takes one document from its fetcher, through a worker, to the emitters' staging."""
+"""Takes one document through a worker to the emitters' staging."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain
 from tempfile import SpooledTemporaryFile
-from typing import IO, cast
+from typing import IO, Protocol, cast
 
-from docpipes.job.building import build
-from docpipes.job.plan import Outcome, Plan, Work
+from docpipes.job.plan import Outcome
 from docpipes.job.unpacking import Unpacker
-from pipes_core.config import Place
-from pipes_core.connectors import Fetcher, Task
-from pipes_core.errors import RejectedError, ServiceError, describe
+from pipes_core.connectors import Emitter, Task
+from pipes_core.errors import RejectedError, ServiceError
 from pipes_core.model.events import DocumentEvent, EnvelopeEvent, StatusEvent
 from pipes_core.model.frames import FrameDecoder, FrameEncoder
 from pipes_core.model.status import Reason, one_line
@@ -21,37 +19,29 @@ from pipes_core.supervisor.convoy import Arrival
 from pipes_core.supervisor.input import Content, Input
 from pipes_core.supervisor.parse import ParseOptions, WorkerCrashedError
 from pipes_core.supervisor.streams import EventStream
-from pipes_core.supervisor.supervisor import Supervisor
 
 # A worker may die of what an earlier document did to it, so only a second death, in a fresh one, counts.
 _FIRST_TRY = ParseOptions(live=False, raise_on_crash=True)
 _SECOND_TRY = ParseOptions(live=False, fresh_worker=True)
 
 
+class Parsing(Protocol):
+    def stream(self, source: Input, /, *, options: ParseOptions) -> EventStream: ...
+
+
 class Delivery:
-    """Safe from several threads."""
+    """Safe from several threads. If an outcome `is_written`, every emitter waits for a commit; otherwise none does."""
 
-    def __init__(self, plan: Plan, supervisor: Supervisor) -> None:
-        self._plan = plan
+    def __init__(self, emitters: Iterable[Emitter], supervisor: Parsing) -> None:
         self._supervisor = supervisor
-        self._emitters = list(plan.emitters.values())
+        self._emitters = list(emitters)
         self._unpacking = [emitter for emitter in self._emitters if getattr(emitter, "unpack", False)]
-        self._by_scheme: dict[str, Fetcher] = {}
-        self.allows_convoys = supervisor.allows_convoys and not self._unpacking
 
-    def stage(self, work: Work) -> Outcome:
-        """If the outcome `is_written`, every emitter now waits for a commit; otherwise none holds anything."""
-        source = self._fetch(work)
-        return source if isinstance(source, Outcome) else self.stage_input(work.task, source)
+    @property
+    def unpacks(self) -> bool:
+        return bool(self._unpacking)
 
-    def stage_convoy(self, works: Sequence[Work]) -> dict[str, Outcome]:
-        """The same for several small documents at once, by key. Any that is missing needs `stage`."""
-        fetched = [(work.task, source) for work in works if isinstance(source := self._fetch(work), Input)]
-        arrivals = self._supervisor.convoy([source for _, source in fetched])
-        outcomes = [self._deliver(fetched[index][0], arrival, 1) for index, arrival in arrivals.items()]
-        return {outcome.key: outcome for outcome in outcomes}
-
-    def stage_input(self, task: Task, source: Input) -> Outcome:
+    def stage(self, task: Task, source: Input) -> Outcome:
         outages: list[ServiceError] = []
         if callable(source.content):
             source = replace(source, content=partial(_opened, source.content, outages))
@@ -63,26 +53,8 @@ class Delivery:
             raise outages[0]
         return outcome
 
-    def close(self) -> None:
-        own = [source.fetcher for source in self._plan.sources if source.fetcher]
-        for fetcher in (*own, *self._plan.fetchers.values(), *self._by_scheme.values()):
-            fetcher.close()
-
-    def _fetch(self, work: Work) -> Input | Outcome:
-        try:
-            return self._fetcher(work).fetch(work.task)
-        except ServiceError:
-            raise
-        except Exception as error:  # each fetcher's library raises its own kinds
-            return Outcome(work.task.key, "failed", Reason.FETCH_ERROR, one_line(describe(error)), attempts=1)
-
-    def _fetcher(self, work: Work) -> Fetcher:
-        if fetcher := self._plan.sources[work.source].fetcher:
-            return fetcher
-        scheme = work.task.uri.partition(":")[0].lower()
-        if scheme not in self._by_scheme:
-            self._by_scheme[scheme] = build(Fetcher, {"type": scheme}, Place())
-        return self._by_scheme[scheme]
+    def stage_arrival(self, task: Task, arrival: Arrival) -> Outcome:
+        return self._deliver(task, arrival, 1)
 
     def _attempt(self, task: Task, source: Input, options: ParseOptions, attempts: int) -> Outcome:
         unpacker = Unpacker(task, self._unpacking) if self._unpacking else None

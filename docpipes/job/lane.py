@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from docpipes.job.carriers import Carriers, Take
 from docpipes.job.committer import Committer, Report
-from docpipes.job.delivery import Delivery
+from docpipes.job.fetching import Fetchers
 from docpipes.job.plan import Outcome, Plan, Work
 from docpipes.job.threads import Threads
 from pipes_core.supervisor.supervisor import Supervisor
@@ -26,9 +26,9 @@ class LaneLike(Protocol):
 
 class Lane:
     def __init__(self, plan: Plan, workers: int) -> None:
-        self._plan = plan
+        self._fetchers = Fetchers(plan)
+        self._emitters = list(plan.emitters.values())
         self._supervisor = Supervisor(replace(plan.parse_settings, workers=workers))
-        self._delivery = Delivery(plan, self._supervisor)
         self._is_closed = False
 
     def sandbox(self) -> dict[str, str | None]:
@@ -36,14 +36,14 @@ class Lane:
 
     def run(self, take: Take, report: Report, halt: Callable[[], None]) -> None:
         threads = Threads("docpipes-lane", halt)
-        committer = Committer(list(self._plan.emitters.values()), report)
+        committer = Committer(self._emitters, report)
 
         def hand_in(work: Work, outcome: Outcome) -> None:
             if not self._is_closed:  # closing kills workers, which is not their documents' fault
                 committer.add(work, outcome)
 
         committing = threads.spawn(committer.run)
-        Carriers(self._plan, self._supervisor.workers, self._delivery, hand_in, threads).run(take)
+        Carriers(self._fetchers, self._supervisor, self._emitters, hand_in, threads).run(take)
         committer.close()
         committing.join()
         threads.raise_first_error()
@@ -51,6 +51,6 @@ class Lane:
     def close(self) -> None:
         self._is_closed = True
         self._supervisor.close()
-        self._delivery.close()
-        for emitter in self._plan.emitters.values():
+        self._fetchers.close()
+        for emitter in self._emitters:
             emitter.close()

@@ -1,6 +1,5 @@
 """The ledger: one SQLite row for every entry that a job has seen."""
 
-import fcntl
 import os
 import sqlite3
 import threading
@@ -13,11 +12,12 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import asdict
 
+from docpipes.job.lock import lock_job
 from docpipes.job.plan import Outcome
 from pipes_core.connectors import Task
 from pipes_core.errors import ConfigError, ServiceError
 
-LEDGER_FILE, LOCK_FILE = "ledger.sqlite3", "lock"
+LEDGER_FILE = "ledger.sqlite3"
 
 # Step n takes a ledger from version n to n + 1. A step that has been released is never edited.
 MIGRATIONS = (
@@ -253,17 +253,3 @@ def _private_copy(state: str) -> sqlite3.Connection:
     else:
         _migrate(copy, 0)
     return copy
-
-
-def lock_job(state: str) -> int:
-    """Gives a descriptor, which holds the lock until it is closed."""
-    os.makedirs(state, exist_ok=True)
-    descriptor = os.open(os.path.join(state, LOCK_FILE), os.O_RDWR | os.O_CREAT, 0o666)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        holder = os.read(descriptor, 20).decode(errors="replace").strip()
-        os.close(descriptor)
-        raise ConfigError(f"this job is already running, as process {holder} (its state is in {state})") from None
-    os.pwrite(descriptor, f"{os.getpid():<20}".encode(), 0)
-    return descriptor

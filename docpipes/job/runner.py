@@ -24,6 +24,7 @@ from pipes_core.registry import Registration
 
 _WORKERS_PER_LANE = 4
 _TICK = 0.1
+_CLUSTER_LANE = Registration("docpipes.job.cluster:ClusterLane", "dask", "docpipes")
 
 
 class Observer:
@@ -57,7 +58,7 @@ class Runner:
             self._started = time.monotonic()
             # Lanes start first, since they take longest, and stop first, since they use the rest.
             running = stack.enter_context(ExitStack())
-            self._lanes = [] if self._options.dry_run else _start_lanes(self.plan, running)
+            self._lanes = [] if self._options.dry_run else _start_lanes(self.plan, self.backlog, running)
             for source in self.plan.sources:
                 stack.callback(source.iterator.close)
                 source.iterator.check()
@@ -170,9 +171,9 @@ class Runner:
         lane.run(self.backlog.take, self._record, self.backlog.stop)
 
 
-def _start_lanes(plan: Plan, stack: ExitStack) -> list[LaneLike]:
+def _start_lanes(plan: Plan, backlog: Backlog, stack: ExitStack) -> list[LaneLike]:
     if plan.job.cluster:
-        lane: LaneLike = Registration("docpipes.job.cluster:ClusterLane", "dask", "docpipes").load()(plan)
+        lane: LaneLike = _CLUSTER_LANE.load()(plan, lambda: backlog.is_stopped)
         stack.callback(lane.close)
         return [lane]
     workers = plan.job.workers or 1

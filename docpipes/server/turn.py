@@ -14,8 +14,6 @@ from pipes_core.supervisor.supervisor import Supervisor
 class Turn:
     """It stands in for the supervisor, also in a job's Delivery."""
 
-    allows_convoys = False
-
     def __init__(
         self, supervisor: Supervisor, settings: ParseSettings | None, is_busy: bool, step_aside: Callable[[], object]
     ) -> None:

@@ -1,6 +1,5 @@
 """Reads a ledger, while its job runs or afterwards."""
 
-import fcntl
 import os
 from collections import Counter
 from collections.abc import Iterator
@@ -10,7 +9,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from docpipes.job.ledger import LEDGER_FILE, LOCK_FILE, connect
+from docpipes.job.ledger import LEDGER_FILE, connect
+from docpipes.job.lock import is_locked
 from docpipes.job.plan import OUTCOMES
 from pipes_core.connectors.names import STATE_FOLDER
 
@@ -88,7 +88,7 @@ class JobStatus:
         if row is None:
             return None
         started, finished, error = row
-        return Run(_moment(started), finished and _moment(finished), error, finished is None and self._is_locked())
+        return Run(_moment(started), finished and _moment(finished), error, finished is None and is_locked(self._state))
 
     def problems(self) -> Iterator[FileRow]:
         return self._files("outcome IN ('partial', 'failed') ORDER BY key")
@@ -135,15 +135,6 @@ class JobStatus:
         ):
             fields += [_moment(updated), bool(has_output)]
             yield FileRow(*fields)
-
-    def _is_locked(self) -> bool:
-        """The process id in the lock file proves nothing: it may be a container's, or have been given out again."""
-        try:
-            with open(os.path.join(self._state, LOCK_FILE)) as lock:
-                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except OSError as error:
-            return isinstance(error, BlockingIOError)
-        return False
 
 
 def describe_run(run: Run | None) -> str:

@@ -3,7 +3,8 @@ from contextlib import closing
 
 import pytest
 
-from docpipes.job.ledger import LOCK_FILE, Ledger, connect
+from docpipes.job.ledger import Ledger, connect
+from docpipes.job.lock import LOCK_FILE
 from docpipes.redaction import bare_url
 from docpipes.status.queries import JobStatus
 

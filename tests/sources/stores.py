@@ -2,7 +2,7 @@
 
 import uuid
 
-from docpipes.job.loading import build
+from docpipes.job.building import build
 from pipes_core.config import Place
 
 AZURITE_KEY = "dGVzdGluZw=="

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 import pytest
 
-from docpipes.job.loading import build
+from docpipes.job.building import build
 from pipes_core.config import Place
 from pipes_core.connectors import Emitter, Fetcher, Task, TaskIterator
 from pipes_core.testing.emitters import EmitterContract

@@ -7,7 +7,7 @@ import pytest
 import trustme
 
 from docpipes import ConfigError
-from docpipes.job.loading import build
+from docpipes.job.building import build
 from pipes_core.config import Place
 from pipes_core.connectors import Fetcher
 from pipes_core.testing.sources import read_input

@@ -10,6 +10,7 @@ from typing import Any, Generic, TypeVar
 import msgspec
 
 from docpipes.job.building import build
+from docpipes.job.fetching import FetchersByScheme
 from docpipes.job.loading import default_state
 from docpipes.job.plan import Plan
 from docpipes.redaction import bare_url
@@ -93,10 +94,10 @@ class Components:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._locks = JobLocks()
-        self._by_scheme: dict[str, Held[Fetcher]] = {}
+        self._by_scheme = FetchersByScheme()
         fetchers = {name: Held(fetcher) for name, fetcher in plan.fetchers.items()}
         emitters = {
-            name: Held(emitter, outlet=Outlet(plan, emitter, plan.state, self._locks))
+            name: Held(emitter, outlet=Outlet(emitter, plan.state, self._locks))
             for name, emitter in plan.emitters.items()
         }
         iterators = {
@@ -121,11 +122,7 @@ class Components:
         return [shelf.described(name) for shelf in self._shelves.values() for name in shelf.held]
 
     def fetcher_for(self, iterator: Held[TaskIterator], uri: str) -> Fetcher:
-        if iterator.fetcher:
-            return iterator.fetcher.connector
-        if (scheme := uri.partition(":")[0].lower()) not in self._by_scheme:
-            self._by_scheme.setdefault(scheme, Held(build(Fetcher, {"type": scheme}, Place())))
-        return self._by_scheme[scheme].connector
+        return iterator.fetcher.connector if iterator.fetcher else self._by_scheme.for_uri(uri)
 
     def built(self, kind: int, name: str, settings_json: str) -> Held[Any]:
         """A component as a client describes it. Its settings are taken as they are, with no `${NAME}` expanded."""
@@ -137,7 +134,7 @@ class Components:
         if kind == Component.EMITTER:
             emitter = build(Emitter, spec, place, self._plan.job)
             state = default_state({name: emitter}, Place())
-            return Held(emitter, True, outlet=Outlet(self._plan, emitter, state, self._locks))
+            return Held(emitter, True, outlet=Outlet(emitter, state, self._locks))
         named = spec.pop("fetcher", None)
         iterator = build(TaskIterator, spec, place, self._plan.job)
         if named is not None:
@@ -146,9 +143,11 @@ class Components:
         return Held(iterator, True, Held(build(Fetcher, own, place)) if own else None)
 
     def close(self) -> None:
-        for group in (*(shelf.held for shelf in self._shelves.values()), self._by_scheme):
-            for component in group.values():
+        for shelf in self._shelves.values():
+            for component in shelf.held.values():
                 component.close()
+        for fetcher in self._by_scheme.values():
+            fetcher.close()
         self._locks.close()
 
 

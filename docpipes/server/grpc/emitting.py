@@ -4,18 +4,16 @@ import os
 import threading
 from concurrent.futures import Future
 from contextlib import ExitStack
-from dataclasses import replace
 from queue import SimpleQueue
 from weakref import WeakValueDictionary
 
 from docpipes.job.committer import commit
-from docpipes.job.delivery import Delivery
-from docpipes.job.ledger import lock_job
-from docpipes.job.plan import Outcome, Plan, Work
+from docpipes.job.delivery import Delivery, Parsing
+from docpipes.job.lock import lock_job
+from docpipes.job.plan import Outcome, Work
 from pipes_core.connectors import Emitter, Task
 from pipes_core.errors import ConfigError, ServiceError
 from pipes_core.supervisor.input import Input
-from pipes_core.supervisor.supervisor import Supervisor
 
 
 class JobLocks:
@@ -41,8 +39,8 @@ class JobLocks:
 class Outlet:
     """Safe from several threads. Documents that finish during one commit share the next."""
 
-    def __init__(self, plan: Plan, emitter: Emitter, state: str, locks: JobLocks) -> None:
-        self._plan = replace(plan, emitters={"": emitter}, state=state)
+    def __init__(self, emitter: Emitter, state: str, locks: JobLocks) -> None:
+        self._state = state
         self._emitter = emitter
         self._locks = locks
         self._is_prepared = False
@@ -51,16 +49,16 @@ class Outlet:
         self._committing = threading.Lock()
         self._staged: SimpleQueue[tuple[Work, Outcome, Future[Outcome]]] = SimpleQueue()
 
-    def deliver(self, task: Task, source: Input, supervisor: Supervisor) -> Outcome:
+    def deliver(self, task: Task, source: Input, supervisor: Parsing) -> Outcome:
         """Returns once the output is durable."""
         with self._bookkeeping:
             if not self._is_prepared:
-                self._locks.take(self._plan.state)
+                self._locks.take(self._state)
                 self._emitter.prepare()
                 self._is_prepared = True
             key_in_use = self._keys.setdefault(task.key, threading.Semaphore())
         with key_in_use, ExitStack() as on_failure:
-            outcome = Delivery(self._plan, supervisor).stage_input(task, source)
+            outcome = Delivery([self._emitter], supervisor).stage(task, source)
             if outcome.is_written:
                 on_failure.callback(self._emitter.abort, task)
                 committed: Future[Outcome] = Future()

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import msgspec
 
@@ -23,7 +23,6 @@ from pipes_core.rpc.convert import document_to_proto, event_to_proto, status_to_
 from pipes_core.rpc.generated import document_pb2, pipes_pb2
 from pipes_core.supervisor.input import Content, Input
 from pipes_core.supervisor.parse import ParseOptions
-from pipes_core.supervisor.supervisor import Supervisor
 
 
 class Found(NamedTuple):
@@ -102,7 +101,7 @@ class Parsing:
     def _emit(self, outlet: Outlet, key: str, turn: Turn) -> pipes_pb2.Receipt:
         task, source = self._found()
         task = msgspec.structs.replace(task, key=key or task.key)
-        outcome = outlet.deliver(task, source, cast("Supervisor", turn))
+        outcome = outlet.deliver(task, source, turn)
         code = StatusCode.SUCCESS if outcome.code == "skipped" else StatusCode(outcome.code)
         reason = Reason(outcome.reason) if outcome.reason else None
         return pipes_pb2.Receipt(

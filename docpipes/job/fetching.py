@@ -1,0 +1,46 @@
+"""Finds the fetcher for each piece of work."""
+
+from docpipes.job.building import build
+from docpipes.job.plan import Outcome, Plan, Work
+from pipes_core.config import Place
+from pipes_core.connectors import Fetcher
+from pipes_core.errors import ServiceError, describe
+from pipes_core.model.status import Reason, one_line
+from pipes_core.supervisor.input import Input
+
+_IN_FLIGHT_BY_SCHEME = 4
+
+
+class Fetchers:
+    """Safe from several threads."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._by_source = [source.fetcher for source in plan.sources]
+        self._named = plan.fetchers
+        self._by_scheme = FetchersByScheme()
+
+    @property
+    def requests_in_flight(self) -> int:
+        return max((own.requests_in_flight if own else _IN_FLIGHT_BY_SCHEME for own in self._by_source), default=1)
+
+    def fetch(self, work: Work) -> Input | Outcome:
+        """An outcome, if the document cannot be had."""
+        try:
+            return (self._by_source[work.source] or self._by_scheme.for_uri(work.task.uri)).fetch(work.task)
+        except ServiceError:
+            raise
+        except Exception as error:  # each fetcher's library raises its own kinds
+            return Outcome(work.task.key, "failed", Reason.FETCH_ERROR, one_line(describe(error)), attempts=1)
+
+    def close(self) -> None:
+        for fetcher in (*filter(None, self._by_source), *self._named.values(), *self._by_scheme.values()):
+            fetcher.close()
+
+
+class FetchersByScheme(dict[str, Fetcher]):
+    """For sources that name no fetcher: one with default settings for each scheme, made when first needed."""
+
+    def for_uri(self, uri: str) -> Fetcher:
+        if (scheme := uri.partition(":")[0].lower()) not in self:
+            self.setdefault(scheme, build(Fetcher, {"type": scheme}, Place()))
+        return self[scheme]
