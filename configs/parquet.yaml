@@ -1,6 +1,5 @@
 # The documents that a query names, into Parquet shards. It needs the extras `sql`, `parquet` and `s3`.
 source:
-  type: sql
   location: postgresql://reader@db.example.org/dms
   password: ${POSTGRES_PASSWORD}
   query: SELECT url, updated_at AS version, owner FROM attachments

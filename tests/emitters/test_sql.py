@@ -149,7 +149,7 @@ def test_a_query_lists_documents_with_their_columns_and_its_lost_rows_are_delete
     database.run("CREATE TABLE files (path text, owner text, added date)")
     database.run("INSERT INTO files VALUES ('a.txt', 'ann', '2024-05-01'), ('b.txt', 'bob', NULL), (NULL, 'x', NULL)")
     query = "SELECT * FROM files WHERE owner NOT LIKE '%:none'"
-    source = {"type": "sql", "location": database.url, "query": query, "base": tmp_path / "in"}
+    source = {"location": database.url, "query": query, "base": tmp_path / "in"}
 
     def run():
         return docpipes.run(source=source, output=str(tmp_path / "out"), workers=1)
