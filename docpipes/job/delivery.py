@@ -13,7 +13,7 @@ from pipes_core.connectors import Emitter, Task
 from pipes_core.errors import RejectedError, ServiceError
 from pipes_core.model.events import DocumentEvent, EnvelopeEvent, StatusEvent
 from pipes_core.model.frames import FrameDecoder, FrameEncoder
-from pipes_core.model.status import Reason, one_line
+from pipes_core.model.status import Reason, Status, StatusCode, one_line
 from pipes_core.settings import GIB, MIB
 from pipes_core.supervisor.convoy import Arrival
 from pipes_core.supervisor.input import Content, Input
@@ -69,8 +69,8 @@ class Delivery:
         outcome = None
         try:
             events = chain.from_iterable(map(ends.note, parsed.batches()))
-            self._write(task, unpacker.watch(events) if unpacker else events)
-            outcome = ends.outcome(task, attempts, parsed.seconds)
+            loss = self._write(task, unpacker.watch(events) if unpacker else events)
+            outcome = ends.outcome(task, attempts, parsed.seconds, loss)
         except RejectedError as error:
             outcome = Outcome(task.key, "failed", Reason.EMIT_ERROR, one_line(str(error)), attempts=attempts)
         finally:
@@ -79,17 +79,17 @@ class Delivery:
                     emitter.abort(task)
         return outcome
 
-    def _write(self, task: Task, events: Iterator[DocumentEvent]) -> None:
+    def _write(self, task: Task, events: Iterator[DocumentEvent]) -> str | None:
         if len(self._emitters) == 1:
-            self._emitters[0].write(task, events)
+            loss = self._emitters[0].write(task, events)
             for _ in events:  # an emitter may need only the first
                 pass
-            return
+            return loss
         with SpooledTemporaryFile(4 * MIB) as recording:
             for frame in map(FrameEncoder().encode, events):
                 recording.write(frame)
-            for emitter in self._emitters:
-                emitter.write(task, _replayed(recording))
+            losses = [emitter.write(task, _replayed(recording)) for emitter in self._emitters]
+        return next(filter(None, losses), None)
 
 
 class _Ends:
@@ -103,10 +103,12 @@ class _Ends:
         self._first, self._last = self._first or batch[0], batch[-1]
         return batch
 
-    def outcome(self, task: Task, attempts: int, seconds: float) -> Outcome:
+    def outcome(self, task: Task, attempts: int, seconds: float, loss: str | None) -> Outcome:
         assert isinstance(self._first, EnvelopeEvent)
         assert isinstance(self._last, StatusEvent)
         status = self._last.status
+        if loss and status.code is StatusCode.SUCCESS:
+            status = Status(StatusCode.PARTIAL, Reason.LIMIT, loss, size=status.size)
         return Outcome(
             task.key,
             "skipped" if status.reason is Reason.EXCLUDED_TYPE else status.code.value,

@@ -61,14 +61,15 @@ class KafkaEmitter(RecordEmitter, kw_only=True):
     def prepare(self) -> None:
         self._partitions  # noqa: B018
 
-    def write(self, task: Task, events: Iterator[DocumentEvent]) -> None:
-        super().write(task, events)
+    def write(self, task: Task, events: Iterator[DocumentEvent]) -> str | None:
+        loss = super().write(task, events)
         largest = max(len(line) for kind in self.kinds for line in self.staged_lines(task, kind))
         if largest + _OVERHEAD > self.max_message:
             self.abort(task)
             raise RejectedError(
                 f"a record of {format_size(largest)} is too large; use `format: chunks`, or raise `max_message`"
             )
+        return loss
 
     def put(self, tasks: Sequence[Task], former: Sequence[Claim]) -> Mapping[str, str]:
         revision = _revision()

@@ -29,7 +29,6 @@ class RecordEmitter(Emitter, kw_only=True):
 
     def __post_init__(self) -> None:
         self._staged: dict[str, dict[RecordKind, Staged]] = {}
-        self._losses: dict[str, str] = {}
         self._staging = Staging()
 
     @cached_property
@@ -47,26 +46,23 @@ class RecordEmitter(Emitter, kw_only=True):
     def output_settings(self) -> object:
         return self.format, self.chunks, self.records
 
-    def write(self, task: Task, events: Iterator[DocumentEvent]) -> None:
+    def write(self, task: Task, events: Iterator[DocumentEvent]) -> str | None:
         staged = {kind: self._staging.start() for kind in self.kinds}
         loss = self._flattener.flatten(task, events, lambda kind, record: staged[kind].write(_encode(record) + b"\n"))
         for records in staged.values():
             records.finish()
         self._staged[task.key] = staged
-        if loss:
-            self._losses[task.key] = loss
+        return loss
 
     def abort(self, task: Task) -> None:
         self._staged.pop(task.key, None)
-        self._losses.pop(task.key, None)
 
     def commit(self, tasks: Sequence[Task]) -> Mapping[str, str]:
-        """A file whose text was cut keeps its records, and is still charged, so that the ledger shows the loss."""
         try:
             # Keys that name the same URI have the same ids, so the last stands for them all.
             last = {root_id(task): task for task in tasks}
             refused = self.put(list(last.values()), former_roots(tasks))
-            problems = {t.key: refused.get(last[root_id(t)].key) or self._losses.get(t.key) for t in tasks}
+            problems = {t.key: refused.get(last[root_id(t)].key) for t in tasks}
             return {key: problem for key, problem in problems.items() if problem}
         finally:
             for task in tasks:

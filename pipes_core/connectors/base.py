@@ -102,8 +102,11 @@ class Emitter(Connector, kw_only=True):
     def prepare(self) -> None:
         """Called once for a job, under its lock: create what is missing, and sweep what a killed run left."""
 
-    def write(self, task: Task, events: Iterator[DocumentEvent]) -> None:
-        """Stage a document. An earlier output of the same key must stay as it is until `commit`."""
+    def write(self, task: Task, events: Iterator[DocumentEvent]) -> str | None:
+        """Stage a document. An earlier output of the same key must stay as it is until `commit`.
+
+        Give a message if a limit of the destination left some of it out. The file is then `partial`.
+        """
         raise NotImplementedError
 
     def attach(self, task: Task, name: str, content: IO[bytes]) -> None:

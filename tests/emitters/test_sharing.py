@@ -98,7 +98,7 @@ def test_a_text_that_is_cut_keeps_its_row_and_shows_in_the_ledger(make_database,
     monkeypatch.setattr(flatten, "_LONGEST_TEXT", 9)
     database = make_database("sqlite")
     summary = run(database.url, {"long.txt": "more than nine", "short.txt": "few"})
-    assert (summary.success, summary.failed) == (1, 1)
+    assert (summary.success, summary.partial, run(database.url).unchanged) == (1, 1, 2)
     assert database.run("SELECT text, status FROM documents WHERE key = 'long.txt'") == [("more than", "partial")]
     with closing(JobStatus(tmp_path / "state")) as status:
         assert "stored only up to" in status.find("long.txt").message
