@@ -109,6 +109,8 @@ def _coerce(value: Any, kind: inspect.Type, place: Place) -> Any:
             return _coerce(parse_duration(value), kind.type, place)
         case inspect.Metadata(extra={"secret": True}) if isinstance(value, str) and _SURROGATE.search(value):
             raise ValueError("this is not valid UTF-8")
+        case inspect.Metadata(extra={"refine": refine}):
+            return refine(_coerce(value, kind.type, place), place)
         case inspect.Metadata():
             return _coerce(value, kind.type, place)
         case inspect.UnionType() if _is_optional_section(kind) and simplified(value) in _BOOLEANS:

@@ -3,13 +3,20 @@
 from typing import Annotated, Any, ClassVar, Protocol, runtime_checkable
 
 from msgspec import Meta
+from msgspec.structs import asdict
 
 from pipes_core.config import Place, configure
 from pipes_core.connectors import Fetcher, Task
 from pipes_core.registry import find_plugin
 from pipes_core.supervisor.input import Input, file_uri
 
-SchemeSettings = Annotated[dict[str, dict[str, Any]], Meta(extra={"secret": True})]
+
+def _anchored(schemes: dict[str, dict[str, Any]], place: Place) -> dict[str, dict[str, Any]]:
+    """Only a fetcher knows which of its settings are paths, and only now is it known where they were written."""
+    return {name: asdict(_build(name, settings, place.inside(schemes, name))) for name, settings in schemes.items()}
+
+
+SchemeSettings = Annotated[dict[str, dict[str, Any]], Meta(extra={"secret": True, "refine": _anchored})]
 
 
 @runtime_checkable
@@ -58,6 +65,6 @@ def _family(scheme: str) -> str:
     return "http" if scheme.lower() == "https" else scheme.lower()
 
 
-def _build(scheme: str, settings: dict[str, Any]) -> Fetcher:
+def _build(scheme: str, settings: dict[str, Any], place: Place | None = None) -> Fetcher:
     kind: type[Fetcher] = find_plugin("fetchers", scheme).registration.load()
-    return configure(kind, settings, Place(keys=("schemes", scheme)))
+    return configure(kind, settings, place or Place(keys=("schemes", scheme)))

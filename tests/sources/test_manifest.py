@@ -4,6 +4,7 @@ import pytest
 
 from docpipes import ConfigError
 from docpipes.job.building import build
+from docpipes.job.loading import load_plan
 from pipes_core.clients.urls import public_url
 from pipes_core.config import Place
 from pipes_core.connectors import TaskIterator
@@ -134,6 +135,13 @@ def test_a_rerun_follows_the_files_their_metadata_and_the_list(folder):
     assert json.loads(folder.outputs()["b.txt.json"])["extra"]["owner"] == ["Bea"]
     assert run("a.txt,Ann", "b.txt,Bea").deleted == 1
     assert folder.totals() == {"total": 2, "success": 2}
+
+
+def test_a_path_under_schemes_starts_at_the_job_file(folder):
+    (folder.root / "ca.pem").touch()
+    job = folder.job_file(source={"location": "manifest://list.csv", "schemes": {"http": {"ca_file": "ca.pem"}}})
+    (source,) = load_plan(job).sources
+    assert source.fetcher.fetcher_of("https://example.org/").ca_file == str(folder.root / "ca.pem")
 
 
 def test_batches_on_standard_input_add_up(folder):
