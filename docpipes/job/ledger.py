@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -42,6 +42,8 @@ MIGRATIONS = (
     ) WITHOUT ROWID;
     CREATE TABLE runs (id INTEGER PRIMARY KEY, started REAL NOT NULL, finished REAL, error TEXT, salt BLOB NOT NULL);
     """,
+    # A queue's entry that can be tried again from its row has its `extra` here, as JSON, until it succeeds.
+    "ALTER TABLE files ADD COLUMN extra BLOB; CREATE INDEX kept ON files (source) WHERE extra IS NOT NULL",
 )
 
 
@@ -152,6 +154,26 @@ class Ledger:
         with self._transaction() as database:
             return [Known._make(row) for key in keys for row in database.execute(query, (key,))]
 
+    def keep(self, tasks: Iterable[Task]) -> None:
+        """Note what it takes to try these again without their source."""
+        rows = [(None if task.needs_secret else msgspec.json.encode(task.extra), task.key) for task in tasks]
+        self._execute("UPDATE files SET extra = ? WHERE key = ?", rows)
+
+    def kept(self, source: str, unasked: Collection[str], attempts: int, asked: Collection[str]) -> list[Task]:
+        """A page of the kept tasks that this listing has not met, and that are pending or have one of these endings."""
+        query = """
+            SELECT key, uri, version, size, extra FROM files
+            WHERE extra IS NOT NULL AND source = :source AND key NOT IN seen AND (
+                outcome = 'pending' AND reason IS NULL
+                OR attempts < :attempts AND reason IN (SELECT value FROM json_each(:unasked))
+                OR EXISTS (SELECT * FROM json_each(:asked) WHERE value IN ('all', outcome, reason))
+            ) LIMIT 1000
+        """
+        values = {"source": source, "attempts": attempts, "unasked": _array([*unasked]), "asked": _array([*asked])}
+        with self._transaction() as database:
+            rows = database.execute(query, values).fetchall()
+        return [Task(key, uri, version, size, extra=msgspec.json.decode(x)) for key, uri, version, size, x in rows]
+
     def count_delivered(self, source: str) -> int:
         with self._transaction() as database:
             query = "SELECT count(*) FROM files WHERE source = ? AND written || writing != ''"
@@ -172,7 +194,7 @@ class Ledger:
                 source = excluded.source, uri = excluded.uri, version = excluded.version, size = excluded.size,
                 settings = excluded.settings, outcome = excluded.outcome, reason = excluded.reason,
                 message = excluded.message, writing = excluded.writing, updated = excluded.updated,
-                former_uris = excluded.former_uris, content_type = NULL, seconds = NULL
+                former_uris = excluded.former_uris, content_type = NULL, seconds = NULL, extra = NULL
             """,
             [
                 (t.key, source, t.uri, _array(t.former_uris), t.version, t.size, settings, *rest, now)
@@ -191,6 +213,7 @@ class Ledger:
             UPDATE files SET outcome = :code, reason = :reason, message = :message, content_type = :content_type,
                 size = coalesce(:size, size), seconds = :seconds, attempts = attempts + :attempts, updated = :now,
                 written = CASE WHEN :is_written THEN trim(written || ' ' || writing) ELSE written END, writing = '',
+                extra = CASE WHEN :code != 'success' THEN extra END,
                 former_uris = CASE WHEN uri = :moved_to THEN NULL ELSE former_uris END
             WHERE key = :key AND version IS :version AND outcome != 'skipped' AND reason IS NOT 'gone'
             """,

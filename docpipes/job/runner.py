@@ -104,6 +104,8 @@ class Runner:
                 self.submit(index, page)
                 if self.backlog.is_stopped:
                     return
+            while triage.owed() and not self.backlog.is_stopped:
+                self._act(index, partial(self._try_again, triage))
             try:
                 for keys in triage.vanished() if source.iterator.is_complete else ():
                     self._act(index, partial(triage.remove, keys))
@@ -116,6 +118,10 @@ class Runner:
     def submit(self, index: int, page: Sequence[Task]) -> None:
         """Take in a page of the source with this index. Safe from several threads."""
         self._act(index, partial(self._triages[index].judge, page, self.backlog.holds))
+
+    def _try_again(self, triage: Triage) -> Verdicts:
+        """The rows are read again under the lock, since a newer message may have come meanwhile."""
+        return triage.judge(triage.owed(), self.backlog.holds)
 
     def _close_ledger(self) -> None:
         with suppress(ServiceError), self._bookkeeping:  # it may be what stopped the job

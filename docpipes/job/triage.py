@@ -22,6 +22,7 @@ _RETRIED_UNASKED = frozenset({Reason.FETCH_ERROR, Reason.EMIT_ERROR, Reason.UNAV
 _RETRY_CHOICES = frozenset({*Reason, "partial", "failed", "all"})
 _FAILURES = frozenset({Problem.UNLISTABLE, Problem.INVALID})
 _DELIVERED = frozenset({"success", "partial", "failed"})
+_MOST_TRIES_OF_A_MESSAGE = 12  # no listing ever tells that its document is gone for good
 _MOST_DELETES_UNASKED, _LARGEST_SHARE_UNASKED = 100, 0.25
 
 
@@ -107,7 +108,14 @@ class Triage:
         verdicts.unchanged += [task for task in delivered if task.key not in missing]
         self._ledger.adopt(self.source, adopted)
         self._enter(verdicts, rows)
+        if self._plan.sources[self._index].iterator.is_queue:
+            self._ledger.keep(work.task for work in verdicts.added + verdicts.changed)
         return verdicts
+
+    def owed(self) -> list[Task]:
+        """A page of a queue's entries that are due for another try, and that this listing has not yet judged."""
+        tasks = self._ledger.kept(self.source, _RETRIED_UNASKED, _MOST_TRIES_OF_A_MESSAGE, self.options.retry)
+        return [replace(task, key=task.key.removeprefix(self._prefix)) for task in tasks]
 
     def vanished(self) -> Iterator[list[str]]:
         """After a whole listing: the keys that it no longer holds. Raises MassDeletionError first, if at all."""

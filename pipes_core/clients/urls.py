@@ -25,6 +25,10 @@ class SignedTask(Task, frozen=True, gc=False):
 
     signed_url: str | None = None
 
+    @property
+    def needs_secret(self) -> bool:
+        return self.signed_url is not None
+
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.key!r}, {self.uri!r})"
 

@@ -43,6 +43,8 @@ class Connector(Struct, kw_only=True, dict=True, forbid_unknown_fields=True):
 class TaskIterator(Connector, kw_only=True):
     is_complete: ClassVar[bool] = True
     """Whether a listing holds every entry, so that one which is no longer listed has been deleted."""
+    is_queue: ClassVar[bool] = False
+    """Whether an entry comes only once, so that the job itself must try one that failed again."""
 
     def check(self) -> None:
         """Raise ServiceError for a source that plainly is not there, before the job creates anything."""

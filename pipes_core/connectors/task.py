@@ -36,3 +36,8 @@ class Task(Struct, frozen=True, gc=False):
     """Added to the document's `extra`."""
     former_uris: tuple[str, ...] = ()
     """Set by the job: where this key was when earlier outputs, which may still exist, were written."""
+
+    @property
+    def needs_secret(self) -> bool:
+        """Whether it takes more to fetch it than the ledger may hold."""
+        return False

@@ -61,6 +61,21 @@ def test_s3_events_follow_the_bucket_and_not_their_own_order(folder, topic, make
     assert len(bucket.keys("out/")) == 1
 
 
+def test_a_failed_fetch_is_tried_again_with_its_metadata_and_not_for_ever(folder, topic, web, monkeypatch):
+    def run(**options):
+        source = topic.source(folder.source, web.url) | {"schemes": {"http": {"allow": "127.0.0.1"}}}
+        summary = folder.run(source=source, format="json", **options)
+        return summary.success, summary.failed
+
+    monkeypatch.setattr("docpipes.job.triage._MOST_TRIES_OF_A_MESSAGE", 2)
+    topic.send(*(json.dumps({"uri": f"{folder.source}/{key}", "key": key, "owner": "Ann"}) for key in ("late", "lost")))
+    topic.send(f"{web.url}/signed?sig=s")
+    assert (run(), topic.committed()) == ((0, 3), 3)
+    folder.put({"late": "late"})
+    assert [run(), run(), run(retry=["failed"])] == [(1, 1), (0, 0), (0, 1)]
+    assert json.loads(folder.outputs()["late.json"])["extra"]["owner"] == ["Ann"]
+
+
 def test_a_message_names_only_what_lies_within_the_given_places(folder):
     (folder.source / "link").symlink_to(folder.root)
     inside = [f"{folder.source}/a", "s3://acme/inbox/a", "https://example.org/docs/a"]

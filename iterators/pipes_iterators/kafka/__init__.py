@@ -35,6 +35,7 @@ class KafkaIterator(EntryIterator, kw_only=True):
     """How long the brokers may be out of reach before the job stops."""
 
     is_complete: ClassVar[bool] = False
+    is_queue: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
