@@ -42,6 +42,8 @@ class Carriers:
         # A convoy's requests are made one after another, which only suits what answers at once.
         allows_convoys = in_flight == 1 and supervisor.allows_convoys and not self._delivery.unpacks
         self._largest_convoy = MOST_REQUESTS if allows_convoys else 1
+        # Threads that all make short system calls spend most of their time passing the interpreter around.
+        self._turn = threading.Lock()
         self._budget = _ByteBudget(max(_FETCHED_AHEAD, (workers + 1) * SMALL_OBJECT))
 
     def run(self, take: Take) -> None:
@@ -66,9 +68,11 @@ class Carriers:
         fetched = ((work, self._fetchers.fetch(work)) for work in works if _is_small(work))
         riders = [(work, source) for work, source in fetched if isinstance(source, Input)]
         left = {work.task.key: work for work in works}
-        for index, arrival in self._supervisor.convoy([source for _, source in riders]).items():
-            work = left.pop(riders[index][0].task.key)
-            self._hand_in(work, self._delivery.stage_arrival(work.task, arrival))
+        arrivals = self._supervisor.convoy([source for _, source in riders], self._turn)
+        with self._turn:
+            for index, arrival in arrivals.items():
+                work = left.pop(riders[index][0].task.key)
+                self._hand_in(work, self._delivery.stage_arrival(work.task, arrival))
         # One of the rest may be slow, and none of the others should wait behind it.
         self._together(partial(self._carry_alone, work) for work in left.values())
 

@@ -6,7 +6,7 @@ and those that have not arrived are for `Parse`, which alone knows whom to blame
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from typing import NamedTuple
 
 from pipes_core.model.events import DocumentEvent, StatusEvent
@@ -32,12 +32,15 @@ class Arrival(NamedTuple):
         return [self.events]
 
 
-def run_convoy(pool: WorkerPool, settings: ParseSettings, sources: Sequence[Input]) -> dict[int, Arrival]:
+def run_convoy(
+    pool: WorkerPool, settings: ParseSettings, sources: Sequence[Input], turn: AbstractContextManager[object]
+) -> dict[int, Arrival]:
     """The documents that arrived, by their index in `sources`."""
     transports = [Transport(source, settings.spooling_strategy.threshold) for source in sources]
     worker, is_reusable = pool.lease(), False
     try:
-        boarded = _board(worker, transports)
+        with turn:
+            boarded = _board(worker, transports)
         started = time.monotonic()
         arrived = list(_arrivals(worker, [transports[index] for index in boarded], settings.limits))
         seconds = time.monotonic() - started

@@ -3,6 +3,7 @@
 import weakref
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Any, Self
 
@@ -113,9 +114,12 @@ class Supervisor:
     def allows_convoys(self) -> bool:
         return self.settings.isolation != "per-document" and not self.settings.external_parsers
 
-    def convoy(self, sources: Sequence[Input]) -> dict[int, Arrival]:
-        """The events of up to `MOST_REQUESTS` small documents, by index. Any that is missing needs `stream`."""
-        return run_convoy(self._pool, self.settings, sources) if self.allows_convoys else {}
+    def convoy(self, sources: Sequence[Input], turn: AbstractContextManager[object]) -> dict[int, Arrival]:
+        """The events of up to `MOST_REQUESTS` small documents, by index. Any that is missing needs `stream`.
+
+        All are open at once for a moment, during which `turn` is held, so that threads do not run out of descriptors.
+        """
+        return run_convoy(self._pool, self.settings, sources, turn) if self.allows_convoys else {}
 
     def __enter__(self) -> Self:
         return self

@@ -1,3 +1,5 @@
+from threading import Lock
+
 import pytest
 
 from docpipes import Input, fold
@@ -12,7 +14,7 @@ def supervisor():
 
 
 def arrived(supervisor, *sources):
-    return {index: texts(fold(arrival.events)) for index, arrival in supervisor.convoy(sources).items()}
+    return {index: texts(fold(arrival.events)) for index, arrival in supervisor.convoy(sources, Lock()).items()}
 
 
 def test_a_convoy_gives_the_events_of_single_streams(supervisor):
@@ -24,7 +26,9 @@ def test_a_convoy_gives_the_events_of_single_streams(supervisor):
     together = {}
     while len(together) < len(sources):  # a busy machine may break a convoy up
         done = len(together)
-        together |= {done + index: arrival.events for index, arrival in supervisor.convoy(sources[done:]).items()}
+        together |= {
+            done + index: arrival.events for index, arrival in supervisor.convoy(sources[done:], Lock()).items()
+        }
     assert list(together.values()) == alone
 
 
