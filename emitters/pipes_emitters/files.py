@@ -9,21 +9,22 @@ from contextlib import suppress
 from itertools import count
 from typing import IO
 
-from pipes_core.connectors import Emitter, Task
+from pipes_core.connectors import Task
 from pipes_core.connectors.base import fingerprint
 from pipes_core.connectors.names import EMBEDDED_SUFFIX, STATE_FOLDER, output_name
 from pipes_core.model.events import DocumentEvent
 from pipes_core.records.settings import ChunkSettings
-from pipes_core.render import FORMATS, Format
+from pipes_core.render import Format
 from pipes_core.scratch import Scratch, sweep
 from pipes_core.settings import LocalPath
 from pipes_emitters.durability import sync
+from pipes_emitters.rendered import RenderedEmitter
 
 # Faults of one name. Any other, such as a full disk, is the destination's.
 _OF_ONE_NAME = {errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.EEXIST, errno.EINVAL, errno.EILSEQ, errno.EXDEV}
 
 
-class FilesEmitter(Emitter, kw_only=True):
+class FilesEmitter(RenderedEmitter, kw_only=True):
     location: LocalPath
     """The output folder."""
     format: Format = "json"
@@ -45,12 +46,6 @@ class FilesEmitter(Emitter, kw_only=True):
     def folder(self) -> str:
         return self.location
 
-    def output_settings(self) -> object:
-        return self.format, self.unpack, self.chunks if self.format == "chunks" else None
-
-    def variants(self) -> tuple[str, ...]:
-        return (FORMATS[self.format].suffix, *[EMBEDDED_SUFFIX] * self.unpack)
-
     def prepare(self) -> None:
         os.makedirs(self._staging, exist_ok=True)
         sweep(self._staging)
@@ -63,7 +58,7 @@ class FilesEmitter(Emitter, kw_only=True):
 
     def write(self, task: Task, events: Iterator[DocumentEvent]) -> None:
         with open(self._stage(task), "wb", buffering=1 << 16) as file:
-            file.writelines(FORMATS[self.format].encode(events, self.chunks))
+            file.writelines(self.rendered(events))
 
     def attach(self, task: Task, name: str, content: IO[bytes]) -> None:
         folder = self._stage(task) + EMBEDDED_SUFFIX
@@ -87,7 +82,7 @@ class FilesEmitter(Emitter, kw_only=True):
             except OSError as error:
                 if error.errno not in _OF_ONE_NAME:
                     raise
-                refused[task.key] = f"cannot write {output_name(task.key, self.variants()[0])}: {error.strerror}"
+                refused[task.key] = f"cannot write {output_name(task.key, self.suffix)}: {error.strerror}"
                 self.abort(task)
         sync(self.location, self._with_ancestors(folders))
         return refused
@@ -103,8 +98,7 @@ class FilesEmitter(Emitter, kw_only=True):
         sync(self.location, list(filter(os.path.isdir, folders)))
 
     def missing(self, tasks: Sequence[Task]) -> Collection[str]:
-        suffix = FORMATS[self.format].suffix
-        return [task.key for task in tasks if not os.access(self._target(task, suffix), os.F_OK)]
+        return [task.key for task in tasks if not os.access(self._target(task, self.suffix), os.F_OK)]
 
     def _stage(self, task: Task) -> str:
         if task.key not in self._staged:
@@ -117,7 +111,7 @@ class FilesEmitter(Emitter, kw_only=True):
         return f"{self.location}/{output_name(task.key, suffix)}"
 
     def _publish(self, task: Task, folders: set[str]) -> None:
-        staged, target = self._staged[task.key], self._target(task, FORMATS[self.format].suffix)
+        staged, target = self._staged[task.key], self._target(task, self.suffix)
         if (folder := target.rpartition("/")[0]) not in folders:
             _make_folders(folder)
             folders.add(folder)

@@ -4,31 +4,23 @@ from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
-from typing import IO, TYPE_CHECKING, ClassVar
+from typing import IO, ClassVar
 
 from pipes_core.clients.object_store import ObjectStore
-from pipes_core.connectors import Emitter, Task
+from pipes_core.connectors import Task
 from pipes_core.connectors.names import EMBEDDED_SUFFIX, output_name
 from pipes_core.errors import RejectedError
 from pipes_core.model.events import UNKNOWN_TYPE, DocumentEvent
-from pipes_core.records.settings import ChunkSettings
-from pipes_core.render import FORMATS, Format
+from pipes_core.render import FORMATS
+from pipes_emitters.rendered import RenderedEmitter
 from pipes_emitters.staging import Staged, Staging
 
 _PIECE = 1 << 18
 _UPLOADS_IN_FLIGHT = 24
 
 
-class ObjectEmitter(ObjectStore, Emitter, kw_only=True):
-    """An upload is visible at once, so nothing is uploaded before the commit.
-
-    A subclass declares the three fields below, since a Struct can inherit fields from only one base: its store.
-    """
-
-    if TYPE_CHECKING:
-        format: Format = "json"
-        chunks: ChunkSettings | None = None
-        unpack: bool = False
+class ObjectEmitter(ObjectStore, RenderedEmitter, kw_only=True):
+    """An upload is visible at once, so nothing is uploaded before the commit."""
 
     commit_documents: ClassVar[int] = 128
 
@@ -41,17 +33,11 @@ class ObjectEmitter(ObjectStore, Emitter, kw_only=True):
     def _uploads(self) -> ThreadPoolExecutor:
         return ThreadPoolExecutor(_UPLOADS_IN_FLIGHT, "docpipes-upload")
 
-    def output_settings(self) -> object:
-        return self.format, self.unpack, self.chunks if self.format == "chunks" else None
-
-    def variants(self) -> tuple[str, ...]:
-        return (FORMATS[self.format].suffix, *[EMBEDDED_SUFFIX] * self.unpack)
-
     def prepare(self) -> None:
         next(self.list_objects(*self.root()), None)  # a wrong bucket or key should stop the job before any parse
 
     def write(self, task: Task, events: Iterator[DocumentEvent]) -> None:
-        self._outputs[task.key] = self._stage(FORMATS[self.format].encode(events, self.chunks))
+        self._outputs[task.key] = self._stage(self.rendered(events))
 
     def attach(self, task: Task, name: str, content: IO[bytes]) -> None:
         self._attached.setdefault(task.key, {})[name] = self._stage(iter(partial(content.read, _PIECE), b""))
@@ -72,7 +58,7 @@ class ObjectEmitter(ObjectStore, Emitter, kw_only=True):
 
     def missing(self, tasks: Sequence[Task]) -> Collection[str]:
         bucket = self.root()[0]
-        keys = {self._name(task, FORMATS[self.format].suffix): task.key for task in tasks}
+        keys = {self._name(task, self.suffix): task.key for task in tasks}
         doubtful = self._unlisted(list(keys))
         # Not every service lists in strict order, so absence is confirmed.
         found = self._uploads.map(lambda name: self.find_object(bucket, name), doubtful)

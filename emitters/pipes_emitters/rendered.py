@@ -1,0 +1,32 @@
+"""What the emitters share that write each document as a file of its own."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from pipes_core.connectors import Emitter
+from pipes_core.connectors.names import EMBEDDED_SUFFIX
+from pipes_core.model.events import DocumentEvent
+from pipes_core.records.settings import ChunkSettings
+from pipes_core.render import FORMATS, Format
+
+
+class RenderedEmitter(Emitter, kw_only=True):
+    """A subclass declares the three fields below, since a Struct can inherit fields from only one base."""
+
+    if TYPE_CHECKING:
+        format: Format = "json"
+        chunks: ChunkSettings | None = None
+        unpack: bool = False
+
+    @property
+    def suffix(self) -> str:
+        return FORMATS[self.format].suffix
+
+    def rendered(self, events: Iterator[DocumentEvent]) -> Iterator[bytes]:
+        return FORMATS[self.format].encode(events, self.chunks)
+
+    def output_settings(self) -> object:
+        return self.format, self.unpack, self.chunks if self.format == "chunks" else None
+
+    def variants(self) -> tuple[str, ...]:
+        return (self.suffix, EMBEDDED_SUFFIX) if self.unpack else (self.suffix,)
