@@ -8,6 +8,8 @@ from pipes_core.units import format_size
 
 
 def summary_lines(summary: Summary, dry_run: bool) -> Iterator[str]:
+    if summary.found_nothing:
+        yield "Nothing was found in the source."
     if dry_run:
         yield (
             f"Would add {summary.added:,}, change {summary.changed:,} and delete {summary.deleted:,}; "

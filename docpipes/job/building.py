@@ -3,12 +3,14 @@
 import re
 from typing import TypeVar
 
+from msgspec.structs import fields
+
 from docpipes.job.settings import Job
 from pipes_core.config import LocatedMapping, Place, configure, written_key
 from pipes_core.connectors import Connector, Emitter, Fetcher, TaskIterator
 from pipes_core.errors import ConfigError
 from pipes_core.registry import Kind, find_plugin
-from pipes_core.settings import ComponentSpec
+from pipes_core.settings import ComponentSpec, LocalPath
 from pipes_core.supervisor.input import file_path
 
 C = TypeVar("C", bound=Connector)
@@ -31,7 +33,11 @@ def build(base: type[C], spec: ComponentSpec, place: Place, job: Job | None = No
         scheme = _SCHEME.match(location)
         name = name or (scheme[1] if scheme else "file")
     kind = _kind(base, name, place)
-    if isinstance(location, str):  # one that may hold a path, such as sqlite:///docs.db, starts at the job file too
+    if isinstance(location, str):
+        is_path = any(field.name == "location" and field.type == LocalPath for field in fields(kind))
+        if is_path and scheme and scheme[1].lower() == str(name).lower():
+            location = location[scheme.end() :]
+        # One that may hold a path, such as sqlite:///docs.db, starts at the job file too.
         options[location_key] = kind.anchored(location, place.resolve)
     inherited = [name for name in _INHERITED if name in kind.__struct_fields__ and not written_key(options, name)]
     options |= {name: getattr(job, name, None) for name in inherited}

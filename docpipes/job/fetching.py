@@ -1,9 +1,11 @@
 """Finds the fetcher for each piece of work."""
 
+from dataclasses import replace
+
 from docpipes.job.building import build
 from docpipes.job.plan import Outcome, Plan, Work
 from pipes_core.config import Place
-from pipes_core.connectors import Fetcher
+from pipes_core.connectors import Fetcher, Task
 from pipes_core.errors import ServiceError, describe
 from pipes_core.model.status import Reason, one_line
 from pipes_core.supervisor.input import Input
@@ -26,7 +28,7 @@ class Fetchers:
     def fetch(self, work: Work) -> Input | Outcome:
         """An outcome, if the document cannot be had."""
         try:
-            return (self._by_source[work.source] or self._by_scheme.for_uri(work.task.uri)).fetch(work.task)
+            return input_for(self._by_source[work.source] or self._by_scheme.for_uri(work.task.uri), work.task)
         except ServiceError:
             raise
         except Exception as error:  # each fetcher's library raises its own kinds
@@ -35,6 +37,15 @@ class Fetchers:
     def close(self) -> None:
         for fetcher in (*filter(None, self._by_source), *self._named.values(), *self._by_scheme.values()):
             fetcher.close()
+
+
+def input_for(fetcher: Fetcher, task: Task) -> Input:
+    """Its URI, name and `extra` are the task's, unless the fetcher knows better."""
+    source = fetcher.fetch(task)
+    if source.uri and source.name and source.extra is task.extra:
+        return source
+    name = source.name or task.key.rpartition("/")[2]
+    return replace(source, name=name, uri=source.uri or task.uri, extra=source.extra or task.extra)
 
 
 class FetchersByScheme(dict[str, Fetcher]):

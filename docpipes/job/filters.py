@@ -2,6 +2,7 @@
 
 import fnmatch
 import re
+from unicodedata import normalize
 
 from docpipes.job.settings import Job
 from pipes_core.connectors import Task
@@ -19,9 +20,10 @@ class Filters:
 
     def objection(self, task: Task) -> str | None:
         """Why this entry is left out, if it is. Keys are matched within their source."""
-        if self._exclude and self._exclude.match(task.key):
+        key = normalize("NFC", task.key)  # macOS writes an accent as a character of its own
+        if self._exclude and self._exclude.match(key):
             return "it matches `exclude`"
-        if self._include and not task.key.endswith("/") and not self._include.match(task.key):
+        if self._include and not key.endswith("/") and not self._include.match(key):
             return "it does not match `include`"
         if task.size is not None and self._min_size is not None and task.size < self._min_size:
             return f"it is smaller than `min_size` ({format_size(self._min_size)})"
@@ -36,7 +38,7 @@ def _compiled(globs: tuple[str, ...]) -> re.Pattern[str] | None:
     for glob in globs:
         start = "" if "/" in glob.rstrip("/") else "(?:.*/)?"
         end = "/" if glob.endswith("/") else r"(?:/|\Z)"
-        patterns.append(start + _translated(glob.removeprefix("./").strip("/")) + end)
+        patterns.append(start + _translated(normalize("NFC", glob).removeprefix("./").strip("/")) + end)
     return re.compile("|".join(patterns), re.IGNORECASE | re.DOTALL) if patterns else None
 
 

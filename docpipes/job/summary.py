@@ -40,6 +40,10 @@ class Summary:
         return self.count("skipped")
 
     @property
+    def found_nothing(self) -> bool:
+        return not (self.outcomes or self.added or self.changed or self.unchanged or self.deleted or self.unfinished)
+
+    @property
     def unfinished(self) -> str | None:
         return self.withheld or ("stopped before the end; run again to resume" if self.interrupted else None)
 

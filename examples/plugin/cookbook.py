@@ -1,9 +1,8 @@
 """A source and an output. A cookbook is a JSON file of texts by name, and cards are the rows of a SQLite table."""
 
 import json
-import os
 import sqlite3
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing
 from hashlib import sha256
 from pathlib import Path
@@ -13,18 +12,12 @@ from urllib.parse import quote, unquote
 from pipes_core.connectors import Emitter, Fetcher, Task, TaskIterator
 from pipes_core.model.document import fold
 from pipes_core.model.events import DocumentEvent
+from pipes_core.settings import LocalPath
 from pipes_core.supervisor.input import Input
 
 
-def anchored(location: str, resolve: Callable[[str], str]) -> str:
-    """A job gives a location with its scheme, and `resolve` starts a path at the job file."""
-    return resolve(location.rpartition("://")[2])
-
-
 class CookbookIterator(TaskIterator, kw_only=True):
-    location: str
-
-    anchored = staticmethod(anchored)
+    location: LocalPath
 
     def pages(self, skipped_folders: Collection[str] = ()) -> Iterator[Sequence[Task]]:
         yield [
@@ -41,13 +34,11 @@ class CookbookFetcher(Fetcher, kw_only=True):
         def read() -> bytes:
             return json.loads(Path(book).read_bytes())[name].encode()
 
-        return Input(read, os.path.basename(name), task.uri, extra=task.extra)
+        return Input(read)
 
 
 class CardsEmitter(Emitter, kw_only=True):
-    location: str
-
-    anchored = staticmethod(anchored)
+    location: LocalPath
 
     def __post_init__(self) -> None:
         self._staged: dict[str, str] = {}

@@ -2,6 +2,7 @@ import asyncio
 import gzip
 import hashlib
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -316,3 +317,9 @@ def test_a_non_blocking_pipe_is_read_to_its_end(supervisor):
     threading.Timer(0.5, lambda: (os.write(writing, b"second"), os.close(writing))).start()
     with open(reading, "rb") as pipe:
         assert supervisor.parse(pipe).text == "first second\n"
+
+
+def test_a_plugins_lone_value_is_a_list_of_one_and_its_bug_is_located(scripted):
+    document = scripted.parse(script("note kept", "raise broken"))
+    assert document.extra == {"note": ["kept"]}
+    assert re.fullmatch(r"misbehaving, line \d+: ValueError: broken", document.status.message)

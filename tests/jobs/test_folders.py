@@ -4,6 +4,7 @@ import json
 import os
 import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 
@@ -180,6 +181,22 @@ def test_an_older_ledger_is_migrated_and_a_newer_one_is_refused(folder, monkeypa
     database.close()
     with pytest.raises(ConfigError, match="newer docpipes"):
         folder.run()
+
+
+def test_a_ledger_of_version_1_opens_whole(folder):
+    folder.put({"a.txt": "alpha", "b.script": "raise broken"})
+    folder.run()
+    with closing(sqlite3.connect(folder.state / "ledger.sqlite3")) as database:
+        database.executescript("DROP INDEX kept; ALTER TABLE files DROP COLUMN extra; PRAGMA user_version = 1")
+    assert folder.totals() == {"total": 2, "success": 1, "failed": 1}
+    folder.remove("a.txt")
+    assert ((summary := folder.run()).unchanged, summary.deleted) == (1, 1)
+
+
+def test_an_empty_source_is_pointed_out(folder):
+    assert "Nothing was found" in cli("run", folder.job_file()).stdout
+    folder.put({"a.txt": "alpha"})
+    assert not any("Nothing was found" in cli("run", folder.job_file()).stdout for _ in ("new", "unchanged"))
 
 
 def test_deletes_still_reach_an_output_that_was_moved_with_its_ledger(tmp_path):

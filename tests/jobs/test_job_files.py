@@ -145,3 +145,13 @@ def test_each_example_loads(path, monkeypatch):
 )
 def test_a_chunks_section_picks_the_format_unless_one_is_named_as_closely(load, text, expected):
     assert load(f"source: docs\n{text}").emitters["output"].format == expected
+
+
+@pytest.mark.parametrize("glob", ["caf\u00e9*", "cafe\u0301*"])
+def test_a_glob_matches_an_accent_however_it_is_composed(glob):
+    filters = Filters(Job(include=(glob,)))
+    assert [filters.objection(Task(key, "")) is None for key in ("caf\u00e9", "cafe\u0301", "cafe")] == [
+        True,
+        True,
+        False,
+    ]

@@ -46,6 +46,10 @@ def do_say(text, _):
     return text
 
 
+def do_note(text, _):
+    yield {"note": text}
+
+
 def do_pid(*_):
     return str(os.getpid())
 

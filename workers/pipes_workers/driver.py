@@ -230,7 +230,7 @@ class Driver:
             near_cap = peak > (self._toolbox.settings.limits.memory or sys.maxsize) * NEAR_MEMORY_CAP
             if is_out_of_memory(error) or (near_cap and reason_for(error) is Reason.CORRUPT):
                 os._exit(OUT_OF_MEMORY_EXIT)
-            context.report(reason_for(error), describe(error))
+            context.report(reason_for(error), self._toolbox.place_in_plugin(error) + describe(error))
 
 
 def _frames(item: Item, path: EmbeddedPath) -> list[Frame]:
@@ -239,7 +239,8 @@ def _frames(item: Item, path: EmbeddedPath) -> list[Frame]:
     if isinstance(item, Metadata):
         return [MetadataEvent(item, embedded_path=path)]
     if isinstance(item, dict):
-        return [ExtraEvent(item, embedded_path=path)]
+        extra = {key: values if isinstance(values, list | tuple) else [values] for key, values in item.items()}
+        return [ExtraEvent(extra, embedded_path=path)]
     if isinstance(item, Extension):
         return [ExtensionEvent(item, embedded_path=path)]
     if isinstance(item, BaseBlock):

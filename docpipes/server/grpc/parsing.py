@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from docpipes.job.fetching import input_for
 from docpipes.server.grpc.calls import MESSAGE_LIMIT, Call
 from docpipes.server.grpc.emitting import Outlet
 from docpipes.server.grpc.fitting import fitted
@@ -45,7 +46,7 @@ def located(fetcher: Fetcher, key: str) -> Found:
 def fetched(fetcher: Callable[[], Fetcher], task: Task) -> Found:
     """A failure is put off until the parse opens the content, which makes it the document's `fetch_error`."""
     try:
-        return Found(task, fetcher().fetch(task))
+        return Found(task, input_for(fetcher(), task))
     except Exception as error:  # each fetcher's library raises its own kinds
         return Found(task, Input(partial(_raise, error), task.key.rpartition("/")[2], task.uri))
 
