@@ -27,6 +27,7 @@ def test_named_elements_are_cut_whole(markup):
         b'<a:line w="1"/><a:t>text</a:t><a:line/>',
         b"<a:line><a:t>cut sho",
         b"<a:t><![CDATA[<a:size/>]]></a:t>",
+        b"<!-- <a:line> --><a:t>text</a:t><!-- </a:line> -->",
     ],
 )
 def test_all_else_stays(markup):

@@ -27,20 +27,20 @@ def elements(prefix: str, *, empty: str, filled: str) -> re.Pattern[bytes]:
 
 
 def trimmed(data: bytes, unread: Unread) -> bytes:
-    if unread and not _has_cdata(data):
+    if unread and not _has_quoted_markup(data):
         for pattern in unread:
             data = pattern.sub(b"", data)
     return data
 
 
 def trimmed_pieces(pieces: Iterable[bytes], unread: Unread) -> Iterator[bytes]:
-    """`pieces` must not divide the mark that opens a CDATA section."""
+    """`pieces` must not divide the mark that opens a comment or a CDATA section."""
     for piece in pieces:
-        if _has_cdata(piece):
+        if _has_quoted_markup(piece):
             unread = ()
         yield trimmed(piece, unread)
 
 
-def _has_cdata(data: bytes) -> bool:
-    """There, what looks like markup is text. A single byte is much faster to rule out."""
-    return b"!" in data and b"<![CDATA[" in data
+def _has_quoted_markup(data: bytes) -> bool:
+    """What looks like a tag is none in a comment or a CDATA section. A single byte is much faster to rule out."""
+    return b"!" in data and b"<!" in data
