@@ -304,3 +304,28 @@ def test_an_encrypted_document_opens_only_with_its_password(parse, name):
     document = parse(source, passwords=("wrong", "sésame"))
     assert (document.text.strip(), document.status.code) == (secret, "success")
     assert parse(source, passwords=("wrong",)).status.reason == "encrypted"
+
+
+def manifest_of(name, inner=""):
+    entry = f'<manifest:file-entry manifest:full-path="{name}">{inner}</manifest:file-entry>'
+    return {"META-INF/manifest.xml": f"<manifest:manifest {NAMESPACES}>{entry}</manifest:manifest>"}
+
+
+def test_the_password_of_a_macro_library_does_not_lock_the_document(parse):
+    name = "Basic/Tools/Module1.bin"
+    sealed = '<manifest:encryption-data><manifest:key-derivation manifest:salt="c2FsdA=="/></manifest:encryption-data>'
+    document = parse(odf(p("Open to all"), files={name: b"sealed", **manifest_of(name, sealed)}))
+    assert (document.text.strip(), document.status.code) == ("Open to all", "success")
+
+
+@pytest.mark.parametrize(("listed", "reason"), [("styles.xml", "empty"), ("content.xml", "corrupt")])
+def test_a_template_may_hold_styles_alone(parse, listed, reason):
+    files = {"mimetype": f"{ODF}.text-template", "styles.xml": xml("document-styles", ""), **manifest_of(listed)}
+    assert parse(zipped(files)).status.reason == reason
+
+
+def test_a_picture_in_the_xml_needs_no_padding(parse):
+    data = base64.b64encode(GIF).decode().rstrip("=")
+    picture = f"<draw:frame><draw:image><office:binary-data>{data}</office:binary-data></draw:image></draw:frame>"
+    (child,) = parse(odf(p(picture))).embedded
+    assert (child.content_type, child.origin.size) == ("image/gif", len(GIF))

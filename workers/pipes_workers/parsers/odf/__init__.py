@@ -24,6 +24,8 @@ def parse(source: Source, context: Context) -> Iterator[Item]:
         package = open_package(source, context)
         yield from document_facts(package.optional_xml("meta.xml"))
         if _CONTENT not in package:
+            if "styles.xml" in package and package.never_had(_CONTENT):  # part 3, 2.2.1: styles alone are a document
+                return
             raise ParseError(f"{_CONTENT} is missing")
         content = Content(package.open(_CONTENT), context, _CONTENT)
         body, styles = content.body(), package.optional_xml("styles.xml")

@@ -61,7 +61,7 @@ class Document:
         """The file that a picture or an object refers to or holds, unless it was given before."""
         if encoded := element.findtext(f"{OFFICE}binary-data"):
             if self.claim(blake2b(encoded.encode()).digest()):
-                yield _child(partial(b64decode, encoded), None, place, inline)
+                yield _child(partial(b64decode, f"{encoded}=="), None, place, inline)  # some omit the padding
         elif (path := package_path(element)) and self.claim(path):
             if path in self.package:
                 yield _child(partial(self.package.child, path), path, place, inline)

@@ -23,6 +23,7 @@ from pipes_workers.readers.streams import pieces_reader
 from pipes_workers.readers.xml import Element
 from pipes_workers.readers.zip import ZipContainer
 
+_MACROS = "/basic/"  # a library may have a password of its own, also in a document that has none
 _CHECKED_BYTES = 1024
 _PIECE = 1 << 16
 # A key may cost about twenty times what LibreOffice asks for.
@@ -41,7 +42,7 @@ class Decrypter:
             name: _scheme(data)
             for entry in manifest
             for data in entry.iterchildren(f"{MANIFEST}encryption-data")
-            if (name := entry.get(f"{MANIFEST}full-path", "").lower()) in archive
+            if (name := entry.get(f"{MANIFEST}full-path", "").lower()) in archive and _MACROS not in f"/{name}"
         }
         self._password = self._find_password() if self._schemes else ""
 

@@ -8,7 +8,7 @@ from typing import IO, TYPE_CHECKING
 
 from pipes_core.parsing import Context
 from pipes_core.source import Source
-from pipes_workers.parsers.odf.names import UNREAD
+from pipes_workers.parsers.odf.names import MANIFEST, UNREAD
 from pipes_workers.readers.xml import Element, parse_xml
 from pipes_workers.readers.xml_trimming import trimmed
 from pipes_workers.readers.zip import ZipContainer, open_zip
@@ -29,6 +29,11 @@ class Package:
 
     def __contains__(self, name: str) -> bool:
         return name in self._archive
+
+    def never_had(self, name: str) -> bool:
+        """Whether there is a manifest, and it does not list a file."""
+        manifest = self.optional_xml(_MANIFEST)
+        return manifest is not None and all(entry.get(f"{MANIFEST}full-path") != name for entry in manifest)
 
     def files_in(self, folder: str) -> Iterator[str]:
         return (name for name in self._by_folder.get(folder.partition("/")[0], ()) if name.startswith(f"{folder}/"))
