@@ -172,3 +172,12 @@ def test_a_threaded_comment_replaces_its_copy_for_older_programs(parse):
 def test_an_object_in_a_sheet_is_embedded(parse):
     more = {SHEET_RELATIONSHIPS: relationships(("package", "../embeddings/a.txt")), "xl/embeddings/a.txt": "Inside"}
     assert [child.text.strip() for child in parse(xlsx("", more=more)).embedded] == ["Inside"]
+
+
+def test_a_part_that_is_declared_but_never_written_is_a_loss_only_if_it_is_used(parse):
+    declared = relationships(("drawing", "../drawings/drawing1.xml"), ("vmlDrawing", "../drawings/vmlDrawing1.vml"))
+    more = {SHEET_RELATIONSHIPS: declared, "xl/sharedStrings.xml": None}
+    number = "<row><c><v>7</v></c></row>"
+    assert parse(xlsx(number, more=more)).status.code == "success"
+    assert parse(xlsx(number, after='<drawing r:id="rId1"/>', more=more)).status.reason == "corrupt"
+    assert parse(xlsx(numbered_rows(1), more=more)).status.reason == "corrupt"

@@ -60,6 +60,7 @@ class PackagedWorkbook(ABC):
         package = self.package
         yield from package.facts()
         sheets = self._sheets()
+        package.forget_dangling(package.main_part, "sharedStrings")  # a cell that needs them reports their loss
         with closing(self.strings):
             readers = {"styles": self.read_styles, "sharedStrings": self.read_strings, "person": self._read_people}
             for kind, read in readers.items():

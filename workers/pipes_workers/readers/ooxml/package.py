@@ -104,6 +104,12 @@ class Package:
             return self.named(posixpath.dirname(part) + "/" + _FOLDER_BY_KIND.get(kind, ""), kind)
         return []
 
+    def forget_dangling(self, part: str, kind: str) -> None:
+        """For a kind that `part` makes no use of. Some writers declare parts that they never write."""
+        links = self.relationships(part)
+        for identifier in [key for key, link in links.items() if link.kind == kind and link.target not in self]:
+            del links[identifier]
+
     def is_in_doubt(self, part: str) -> bool:
         """Whether `part` may have lost relationships, so that what it refers to is better looked for by name."""
         return not self.relationships(part) or self.context.reason is not None

@@ -59,6 +59,9 @@ class XmlWorkbook(PackagedWorkbook):
     def _add_surroundings(self, markup: str, part: str, sheet: Sheet) -> None:
         merges = [merge[1] for merge in islice(_MERGE.finditer(markup), MOST_MERGES)]
         sheet.merges = list(filter(None, map(_area, merges)))
+        for tag, kind in (("<drawing", "drawing"), ("<legacyDrawing", "vmlDrawing")):
+            if tag not in markup:
+                self.package.forget_dangling(part, kind)
         wanted = _element(markup, "hyperlinks") + _element(markup, "headerFooter")
         if not wanted or not (root := _ROOT_TAG.search(markup)):
             return
