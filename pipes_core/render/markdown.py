@@ -96,7 +96,8 @@ def _heading(level: int, text: str) -> str:
 def _lines(text: str, prefix: str = "") -> str:
     if "\n" not in text:
         return _line(text.strip())
-    return f"  \n{prefix}".join([_line(line) for line in map(str.strip, text.split("\n")) if line])
+    lines = filter(None, map(str.strip, text.split("\n")))
+    return f"  \n{prefix}".join([line if line[0].isalpha() else _line(line) for line in lines])
 
 
 def _line(line: str) -> str:

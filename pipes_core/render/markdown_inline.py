@@ -7,9 +7,8 @@ from operator import attrgetter
 
 from pipes_core.model.blocks import Span
 from pipes_core.render.runs import Run, runs
-from pipes_core.render.safety import CONTROLS, safe_target, without_controls
+from pipes_core.render.safety import CONTROLS, safe_target, sieve, without_controls
 
-_SUSPECT = re.compile(rf"[\\`*_\[\]<&~{CONTROLS}]")
 # A piece may be followed by anything, so its end counts as the worst case.
 _SOMETIMES_MARKUP = {
     "<": re.compile(r"<(?!\s)"),
@@ -17,12 +16,13 @@ _SOMETIMES_MARKUP = {
     "_": re.compile(r"_(?:(?<![^\W_]_)|(?![^\W_]))"),
 }
 _ALWAYS_MARKUP = "\\`*[]~"
+_SUSPECT_SIEVE = sieve(_ALWAYS_MARKUP + "".join(_SOMETIMES_MARKUP) + CONTROLS)
 _UNSAFE_IN_TARGET = re.compile(r"[\s<>()\\|`\"]|&(?=#?\w+;)")
 _BACKTICKS = re.compile("`+")
 
 
 def escape(text: str) -> str:
-    if not _SUSPECT.search(text):
+    if not text.encode("utf-8", "replace").translate(None, _SUSPECT_SIEVE):
         return text
     text = without_controls(text)
     for character in _ALWAYS_MARKUP:

@@ -3,15 +3,26 @@
 import re
 
 # Terminals act on these, and XML 1.0 cannot hold most of them. Tab and newline are text.
-CONTROLS = "\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff"
+CONTROLS = "".join(map(chr, (*range(0x09), *range(0x0B, 0x20), *range(0x7F, 0xA0), 0xFFFE, 0xFFFF)))
 _CONTROL = re.compile(f"[{CONTROLS}]")
 _SCHEME = re.compile(r"([^:/?#]*):")
 _SAFE_SCHEMES = frozenset({"http", "https", "ftp", "mailto", "tel"})
 
 
+def sieve(characters: str) -> bytes:
+    """For `utf8.translate(None, sieve)`, which leaves nothing of a text that is sure to have none of these.
+
+    On a line or more, that is several times as fast as a search.
+    """
+    return bytes(set(range(256)) - {character.encode()[0] for character in characters})
+
+
+_CONTROL_SIEVE = sieve(CONTROLS)
+
+
 def without_controls(text: str) -> str:
     """A space stands in for each, so words stay apart and span offsets stay true."""
-    return text if text.isprintable() else _CONTROL.sub(" ", text)
+    return _CONTROL.sub(" ", text) if text.encode("utf-8", "replace").translate(None, _CONTROL_SIEVE) else text
 
 
 def safe_target(target: str | None) -> str | None:
