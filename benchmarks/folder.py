@@ -1,37 +1,26 @@
 """A folder to Markdown beside xberg, whole process, with default settings. A ratio above 1 means that we are faster."""
 
 import shutil
-import sys
 from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
-from benchmarks.harness import DOCPIPES, MB, arguments, copy_files, corpus_files, footprint, timed, workspace
-
-PEER = Path(__file__).with_name("peer.py")
+from benchmarks.harness import DOCPIPES, MB, PEER, arguments, copy_files, corpus_files, footprint, timed, workspace
 
 
 def main() -> None:
-    parser = arguments(__doc__)
-    parser.add_argument("--peer-python", default=sys.executable, help="an interpreter that has xberg and pypdfium2")
+    parser = arguments(__doc__, peer=True)
     parser.add_argument("--peers", default="xberg-markdown", help="of xberg-markdown, xberg and xberg-pdfium")
-    parser.add_argument("--only", help="file name endings, such as pdf,docx,html")
-    parser.add_argument("--by-format", action="store_true", help="race each ending alone, on about 600 files")
     parser.add_argument("--tiny", type=int, metavar="N", help="race on N tiny text files in place of the corpus")
     parser.add_argument("--memory", action="store_true", help="give each process tree's peak PSS in place of times")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
-    groups = defaultdict(list)
-    for path in corpus_files(options.corpus):
-        if not options.only or path.suffix[1:] in options.only.split(","):
-            groups[path.suffix[1:] if options.by_format else "all"].append(path)
-    for name, files in sorted(groups.items()):
-        with workspace() as root:
-            if options.tiny:
-                write_tiny_files(root / "in", options.tiny)
-            else:
-                copy_files(files, root / "in", max(3, 600 // len(files)) if options.by_format and name != "pdf" else 3)
-            print(f"{name:6}", race(root, options), flush=True)
+    with workspace() as root:
+        if options.tiny:
+            write_tiny_files(root / "in", options.tiny)
+        else:
+            copy_files(corpus_files(options.corpus), root / "in", 3)
+        print(race(root, options))
 
 
 def write_tiny_files(folder: Path, count: int) -> None:

@@ -16,13 +16,16 @@ from pathlib import Path
 import psutil
 
 DOCPIPES = [sys.executable, "-m", "docpipes"]
+PEER = Path(__file__).with_name("peer.py")
 MB = 1_000_000
 
 
-def arguments(description: str | None, corpus: bool = True) -> argparse.ArgumentParser:
+def arguments(description: str | None, corpus: bool = True, peer: bool = False) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     if corpus:
         parser.add_argument("corpus", type=Path, help="a folder of documents; a bench.txt in it lists those to use")
+    if peer:
+        parser.add_argument("--peer-python", default=sys.executable, help="an interpreter that has xberg and pypdfium2")
     parser.add_argument("--workers", type=int, default=2)
     return parser
 

@@ -1,22 +1,14 @@
 """Very large files to Markdown with default settings, at a tenth of their size and whole: time and peak memory."""
 
-from benchmarks import generated
+from benchmarks.generated import LARGE
 from benchmarks.harness import DOCPIPES, MB, arguments, footprint, workspace
-
-INPUTS = {
-    "xlsx": (generated.write_xlsx, 1_000_000, "rows"),
-    "csv": (generated.write_csv, 8_800_000, "rows"),
-    "mbox": (generated.write_mbox, 102_000, "messages"),
-    "pdf": (generated.write_pdf, 5_000, "pages"),
-    "docx": (generated.write_docx, 500_000, "paragraphs"),
-}
 
 
 def main() -> None:
     parser = arguments(__doc__, corpus=False)
-    parser.add_argument("--only", default=",".join(INPUTS))
+    parser.add_argument("--only", default=",".join(LARGE))
     for name in parser.parse_args().only.split(","):
-        write, whole, unit = INPUTS[name]
+        write, whole, unit = LARGE[name]
         for count in (whole // 10, whole):
             with workspace() as root:
                 write(path := root / f"large.{name}", count)

@@ -1,7 +1,6 @@
 """What one document costs: a warm parse, a cold command, and the wait for a long PDF's first block."""
 
 import os
-import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
@@ -10,7 +9,7 @@ from statistics import median
 from types import SimpleNamespace
 
 from benchmarks.generated import write_pdf
-from benchmarks.harness import DOCPIPES, arguments, timed, workspace
+from benchmarks.harness import DOCPIPES, PEER, arguments, timed, workspace
 from docpipes import Document, ParseSettings, Supervisor, fold
 from pipes_core.model.events import BlockEvent
 from pipes_core.supervisor.boot import plan
@@ -21,9 +20,7 @@ from tests.support import FIXTURES
 
 
 def main() -> None:
-    parser = arguments(__doc__, corpus=False)
-    parser.add_argument("--peer-python", default=sys.executable, help="an interpreter that has xberg and pypdfium2")
-    peer = parser.parse_args().peer_python
+    peer = arguments(__doc__, corpus=False, peer=True).parse_args().peer_python
     with workspace() as root:
         (tiny := root / "tiny.txt").write_text("The crates are in the cold store.\n")
         with Supervisor(workers=1) as supervisor, ProcessPoolExecutor(1) as pool:
@@ -36,7 +33,7 @@ def main() -> None:
         small = FIXTURES / "structure" / "report.docx"
         commands = [
             [*DOCPIPES, "parse", small],
-            [peer, Path(__file__).with_name("peer.py"), "xberg-markdown", small, root, 1],
+            [peer, PEER, "xberg-markdown", small, root, 1],
         ]
         ours, theirs = map(median, zip(*([timed(command) for command in commands] for _ in range(15)), strict=True))
         print(f"cold parse of a small DOCX: {ours * 1000:.0f} ms, {ours / theirs:.2f}x xberg's {theirs * 1000:.0f} ms")
