@@ -13,7 +13,6 @@ from docpipes.job.threads import Threads
 from pipes_core.connectors import Emitter
 from pipes_core.settings import MIB
 from pipes_core.supervisor.input import Input
-from pipes_core.supervisor.messages import MOST_REQUESTS
 from pipes_core.supervisor.supervisor import Supervisor
 from pipes_core.supervisor.transport import SMALL_OBJECT
 
@@ -28,29 +27,33 @@ _QUICK = 0.05
 
 class Carriers:
     def __init__(
-        self, fetchers: Fetchers, supervisor: Supervisor, emitters: list[Emitter], hand_in: HandIn, threads: Threads
+        self,
+        fetchers: Fetchers,
+        supervisor: Supervisor,
+        emitters: list[Emitter],
+        hand_in: HandIn,
+        threads: Threads,
+        is_stopped: Callable[[], bool],
     ) -> None:
         self._fetchers = fetchers
         self._supervisor = supervisor
         self._delivery = Delivery(emitters, supervisor)
         self._hand_in = hand_in
         self._threads = threads
+        self._is_stopped = is_stopped
         workers = supervisor.workers
         in_flight = max(fetchers.requests_in_flight, *(emitter.requests_in_flight for emitter in emitters))
         # A thread more than there are workers renders or fetches while all of them parse.
         self._count = workers * in_flight + 1
         # A convoy's requests are made one after another, which only suits what answers at once.
-        allows_convoys = in_flight == 1 and supervisor.allows_convoys and not self._delivery.unpacks
-        self._largest_convoy = MOST_REQUESTS if allows_convoys else 1
+        self._largest_convoy = supervisor.largest_convoy if in_flight == 1 and not self._delivery.unpacks else 1
+        self._room_for_strays = threading.Semaphore(self._count)
         # Threads that all make short system calls spend most of their time passing the interpreter around.
         self._turn = threading.Lock()
         self._budget = _ByteBudget(max(_FETCHED_AHEAD, (workers + 1) * SMALL_OBJECT))
 
     def run(self, take: Take) -> None:
-        self._together([partial(self._carry, take)] * self._count)
-
-    def _together(self, jobs: Iterable[Callable[[], None]]) -> None:
-        for thread in list(map(self._threads.spawn, jobs)):
+        for thread in [self._threads.spawn(partial(self._carry, take)) for _ in range(self._count)]:
             thread.join()
 
     def _carry(self, take: Take) -> None:
@@ -73,8 +76,23 @@ class Carriers:
             for index, arrival in arrivals.items():
                 work = left.pop(riders[index][0].task.key)
                 self._hand_in(work, self._delivery.stage_arrival(work.task, arrival))
-        # One of the rest may be slow, and none of the others should wait behind it.
-        self._together(partial(self._carry_alone, work) for work in left.values())
+        self._carry_strays(left.values())
+
+    def _carry_strays(self, works: Iterable[Work]) -> None:
+        """One may be slow, so each gets a thread; but few at a time, since each holds descriptors while it waits."""
+        threads = []
+        for work in works:
+            self._room_for_strays.acquire()
+            threads.append(self._threads.spawn(partial(self._carry_stray, work)))
+        for thread in threads:
+            thread.join()
+
+    def _carry_stray(self, work: Work) -> None:
+        try:
+            if not (self._threads.errors or self._is_stopped()):
+                self._carry_alone(work)
+        finally:
+            self._room_for_strays.release()
 
     def _carry_alone(self, work: Work) -> None:
         if work.remove is not None:

@@ -15,7 +15,10 @@ from pipes_core.supervisor.supervisor import Supervisor
 
 class LaneLike(Protocol):
     def run(self, take: Take, report: Report, halt: Callable[[], None]) -> None:
-        """Work until `take` gives nothing and all is reported. On an error, call `halt`, wind down and raise it."""
+        """Work until `take` gives nothing and all is reported. On an error, call `halt`, wind down and raise it.
+
+        Once the job is stopped, work that has not begun may be dropped, and so stays pending.
+        """
 
     def sandbox(self) -> dict[str, str | None]:
         """Raises BootError."""
@@ -25,7 +28,8 @@ class LaneLike(Protocol):
 
 
 class Lane:
-    def __init__(self, plan: Plan, workers: int) -> None:
+    def __init__(self, plan: Plan, workers: int, is_stopped: Callable[[], bool]) -> None:
+        self._is_stopped = is_stopped
         self._fetchers = Fetchers(plan)
         self._emitters = list(plan.emitters.values())
         self._supervisor = Supervisor(replace(plan.parse_settings, workers=workers))
@@ -43,7 +47,7 @@ class Lane:
                 committer.add(work, outcome)
 
         committing = threads.spawn(committer.run)
-        Carriers(self._fetchers, self._supervisor, self._emitters, hand_in, threads).run(take)
+        Carriers(self._fetchers, self._supervisor, self._emitters, hand_in, threads, self._is_stopped).run(take)
         committer.close()
         committing.join()
         threads.raise_first_error()

@@ -23,6 +23,8 @@ from pipes_core.model.status import Reason
 _PROGRAM = "import sys; sys.path[:] = sys.argv[2:]; from docpipes.job.lane_process import main; main(int(sys.argv[1]))"
 _LARGEST_BATCH = 16
 _QUICK = 0.02
+_TICK = 0.1
+_STOP = "stop"
 _DEATHS_ALLOWED = 5
 """For one piece of work, and for a lane that reports nothing between them."""
 
@@ -30,8 +32,9 @@ _DEATHS_ALLOWED = 5
 class LaneProcess:
     """The lane asks with "take" and tells with "report". It ends with "done", or by "halt" and "error"."""
 
-    def __init__(self, plan: Plan, workers: int) -> None:
+    def __init__(self, plan: Plan, workers: int, is_stopped: Callable[[], bool]) -> None:
         self._plan, self._workers = plan, workers
+        self._is_stopped = is_stopped
         self._lock = threading.Lock()
         self._unreported: dict[str, Work] = {}
         self._redo: deque[Work] = deque()
@@ -58,7 +61,7 @@ class LaneProcess:
         try:
             while not self._is_closed:
                 try:
-                    kind, value = self._connection.recv()
+                    kind, value = self._receive()
                 except (EOFError, OSError):
                     if (fruitless := fruitless + 1) > _DEATHS_ALLOWED:
                         raise ServiceError(f"a lane keeps dying, last with code {self._process.wait()}") from None
@@ -88,6 +91,7 @@ class LaneProcess:
 
     def _start(self) -> None:
         self._connection, theirs = Pipe()
+        self._knows_of_stop = False
         with theirs:
             command = [sys.executable, "-c", _PROGRAM, str(theirs.fileno()), *sys.path]
             self._process = subprocess.Popen(
@@ -95,6 +99,17 @@ class LaneProcess:
             )
         with suppress(OSError):
             self._connection.send((self._plan, self._workers))
+
+    def _receive(self) -> Any:
+        """A lane that is busy asks for nothing, so it is told when the job stops."""
+        while not self._knows_of_stop:
+            if self._is_stopped():
+                self._knows_of_stop = True
+                with self._lock, suppress(OSError):
+                    self._connection.send(_STOP)
+            elif self._connection.poll(_TICK):
+                break
+        return self._connection.recv()
 
     def _supply(self, requests: "SimpleQueue[tuple[Connection, int] | None]", take: Take) -> None:
         while request := requests.get():
@@ -136,7 +151,8 @@ def main(descriptor: int) -> NoReturn:
         signal.signal(number, signal.SIG_IGN)
     runner = _Runner(Connection(descriptor))
     try:
-        lane = Lane(*runner.inbox.get())
+        plan, workers = runner.inbox.get()
+        lane = Lane(plan, workers, runner.stopped.is_set)
         runner.tell("ready", lane.sandbox())
         try:
             lane.run(runner.take, lambda outcomes: runner.tell("report", outcomes), lambda: runner.tell("halt"))
@@ -157,6 +173,7 @@ class _Runner:
         self._works: deque[Work] = deque()
         self._batch, self._last_taken = 1, 0.0
         self.inbox: SimpleQueue[Any] = SimpleQueue()
+        self.stopped = threading.Event()
         threading.Thread(target=self._listen, daemon=True).start()
 
     def take(self, most: int) -> list[Work]:
@@ -177,7 +194,10 @@ class _Runner:
     def _listen(self) -> None:
         try:
             while True:
-                self.inbox.put(self._connection.recv())
+                if (message := self._connection.recv()) == _STOP:
+                    self.stopped.set()
+                else:
+                    self.inbox.put(message)
         except (EOFError, OSError):
             os._exit(1)  # the runner is gone
         except Exception as error:  # such as a plugin that this process cannot import

@@ -178,20 +178,23 @@ class Runner:
 
 
 def _start_lanes(plan: Plan, backlog: Backlog, stack: ExitStack) -> list[LaneLike]:
+    def is_stopped() -> bool:
+        return backlog.is_stopped
+
     if plan.job.cluster:
-        lane: LaneLike = _CLUSTER_LANE.load()(plan, lambda: backlog.is_stopped)
+        lane: LaneLike = _CLUSTER_LANE.load()(plan, is_stopped)
         stack.callback(lane.close)
         return [lane]
     workers = plan.job.workers or 1
     count = min(workers, plan.job.lanes or math.ceil(workers / _WORKERS_PER_LANE))
-    kind: Callable[[Plan, int], LaneLike] = Lane
+    kind: Callable[[Plan, int, Callable[[], bool]], LaneLike] = Lane
     if count > 1:
         from docpipes.job.lane_process import LaneProcess
 
         kind = LaneProcess
     lanes = []
     for index in range(count):
-        lanes.append(kind(plan, (workers + index) // count))
+        lanes.append(kind(plan, (workers + index) // count, is_stopped))
         stack.callback(lanes[-1].close)
     return lanes
 

@@ -69,7 +69,8 @@ def _board(worker: Worker, transports: list[Transport]) -> list[int]:
 
 def _arrivals(worker: Worker, transports: list[Transport], limits: Limits) -> Iterator[list[DocumentEvent]]:
     deadline = time.monotonic() + min(_PATIENCE, limits.timeout, limits.progress_timeout)
-    decoder, held = FrameDecoder(limits.frame), 0
+    # Bytes are counted for the whole convoy, which must therefore fit in the budget of any one document.
+    decoder, room = FrameDecoder(limits.frame), min(_MOST_HELD, limits.inflated)
     frames: Iterator[Frame] = iter(())
     for transport in transports:
         intake = Intake(transport, limits)
@@ -78,9 +79,9 @@ def _arrivals(worker: Worker, transports: list[Transport], limits: Limits) -> It
         while not (stop := intake.accept(frames if is_last else _one_document(frames), 0, events)):
             if intake.validator.finished:
                 break
-            if held > _MOST_HELD or (left := deadline - time.monotonic()) < 0 or (data := worker.receive(left)) == b"":
+            if room < 0 or (left := deadline - time.monotonic()) < 0 or (data := worker.receive(left)) == b"":
                 return
-            frames, held = decoder.feed(data or b""), held + len(data or b"")
+            frames, room = decoder.feed(data or b""), room - len(data or b"")
         if stop or (is_last and decoder.mid_frame):
             return
         yield events

@@ -1,5 +1,6 @@
 """The one parse path. The library, the CLI, jobs and servers all go through `Supervisor.stream`."""
 
+import os
 import weakref
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,6 +14,7 @@ from pipes_core.settings import ParseSettings
 from pipes_core.supervisor.convoy import Arrival, run_convoy
 from pipes_core.supervisor.input import Input, Parseable, as_input
 from pipes_core.supervisor.machine import sized
+from pipes_core.supervisor.messages import MOST_REQUESTS
 from pipes_core.supervisor.parse import Parse, ParseOptions
 from pipes_core.supervisor.pool import WorkerPool
 from pipes_core.supervisor.streams import AsyncEventStream, EventStream
@@ -111,15 +113,18 @@ class Supervisor:
             threads.shutdown(cancel_futures=True)
 
     @property
-    def allows_convoys(self) -> bool:
-        return self.settings.isolation != "per-document" and not self.settings.external_parsers
+    def largest_convoy(self) -> int:
+        """It is a small part of a worker's life and of the open files that we may have. 1 if none is allowed."""
+        if self.settings.isolation == "per-document" or self.settings.external_parsers:
+            return 1
+        return max(1, min(MOST_REQUESTS, self.settings.limits.recycle_documents // 10, os.sysconf("SC_OPEN_MAX") // 16))
 
     def convoy(self, sources: Sequence[Input], turn: AbstractContextManager[object]) -> dict[int, Arrival]:
-        """The events of up to `MOST_REQUESTS` small documents, by index. Any that is missing needs `stream`.
+        """The events of up to `largest_convoy` small documents, by index. Any that is missing needs `stream`.
 
         All are open at once for a moment, during which `turn` is held, so that threads do not run out of descriptors.
         """
-        return run_convoy(self._pool, self.settings, sources, turn) if self.allows_convoys else {}
+        return run_convoy(self._pool, self.settings, sources, turn) if self.largest_convoy > 1 else {}
 
     def __enter__(self) -> Self:
         return self

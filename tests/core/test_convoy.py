@@ -13,6 +13,11 @@ def supervisor():
         yield pool
 
 
+@pytest.fixture(autouse=True)
+def _patience_for_a_busy_machine(monkeypatch):
+    monkeypatch.setattr("pipes_core.supervisor.convoy._PATIENCE", 60)
+
+
 def arrived(supervisor, *sources):
     return {index: texts(fold(arrival.events)) for index, arrival in supervisor.convoy(sources, Lock()).items()}
 
@@ -23,17 +28,13 @@ def test_a_convoy_gives_the_events_of_single_streams(supervisor):
     ]
     sources += [Input(b"", "empty.txt"), Input(b"noted", "a.txt", "mem://a", extra={"shelf": [3]})]
     alone = [list(supervisor.stream(source)) for source in sources]
-    together = {}
-    while len(together) < len(sources):  # a busy machine may break a convoy up
-        done = len(together)
-        together |= {
-            done + index: arrival.events for index, arrival in supervisor.convoy(sources[done:], Lock()).items()
-        }
-    assert list(together.values()) == alone
+    assert [arrival.events for arrival in supervisor.convoy(sources, Lock()).values()] == alone
 
 
 @pytest.mark.parametrize("fault", ["segfault", "hang", "dawdle", "flood", "bad_span", "bytes 00000001c1"])
-def test_a_convoy_ends_before_a_document_that_misbehaves(supervisor, fault):
+def test_a_convoy_ends_before_a_document_that_misbehaves(supervisor, fault, monkeypatch):
+    if fault in ("hang", "dawdle"):
+        monkeypatch.setattr("pipes_core.supervisor.convoy._PATIENCE", 2)
     supervisor.parse(script("say warm"))
     assert arrived(supervisor, script("say one"), script("say two", fault), script("say three")) == {0: ["one"]}
     assert texts(supervisor.parse(script("history", name="next.script"))) == ["next.script"]
@@ -52,6 +53,16 @@ def test_what_cannot_be_opened_or_read_twice_is_left_untouched(supervisor, tmp_p
     missing = Input(lambda: open(tmp_path / "missing", "rb"))  # noqa: SIM115
     assert arrived(supervisor, missing, once, script("say there")) == {2: ["there"]}
     assert texts(supervisor.parse(once)) == ["once"]
+
+
+def test_a_convoy_lets_no_document_past_its_budget():
+    with scripted_supervisor(limits={"inflated": "100KB", "inflation_ratio": 0}) as pool:
+        assert arrived(pool, script("say one"), script(*["say x"] * 20_000)) == {0: ["one"]}
+
+
+def test_a_convoy_is_a_small_part_of_a_workers_life():
+    with scripted_supervisor(limits={"recycle_documents": 50}) as pool:
+        assert pool.largest_convoy == 5
 
 
 def test_documents_that_must_not_share_a_worker_form_no_convoy():

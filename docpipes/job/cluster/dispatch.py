@@ -35,7 +35,6 @@ class ClusterLane:
     """Only tasks and outcomes pass through it. Each Dask worker fetches and emits for itself."""
 
     def __init__(self, plan: Plan, is_stopped: Callable[[], bool]) -> None:
-        """Once the job `is_stopped`, work that no worker has begun is dropped, and so stays pending."""
         self._is_stopped = is_stopped
         self._address = plan.job.cluster or ""
         if not _ADDRESS.fullmatch(self._address):  # Dask's client hangs for a minute on some wrong ones

@@ -106,7 +106,7 @@ class _Station:
     """A lane, and the batches that wait for it."""
 
     def __init__(self, run: str, plan: Plan, workers: int) -> None:
-        self.lane = Lane(plan, workers)
+        self.lane = Lane(plan, workers, lambda: self._is_winding_down)
         self._run = run
         self._changed = threading.Condition()
         self._waiting: deque[_Batch] = deque()
@@ -157,6 +157,7 @@ class _Station:
                     self._is_ending = self._is_closed
                 if has_work:
                     self.lane.run(self._take, self._report, self._end_run)
+                    self._forget_dropped()
                 else:
                     self.close(None)
         except BaseException as error:
@@ -187,6 +188,14 @@ class _Station:
                 if batch := self._taken.pop(outcome.key, None):
                     batch.reported.append(outcome)
                     batch.settle()
+
+    def _forget_dropped(self) -> None:
+        """What a lane that winds down took and did not begin."""
+        with self._changed:
+            while self._taken:
+                _, batch = self._taken.popitem()
+                batch.size -= 1
+                batch.settle()
 
     def _end_run(self) -> None:
         with self._changed:
