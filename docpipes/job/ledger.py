@@ -194,7 +194,8 @@ class Ledger:
                 source = excluded.source, uri = excluded.uri, version = excluded.version, size = excluded.size,
                 settings = excluded.settings, outcome = excluded.outcome, reason = excluded.reason,
                 message = excluded.message, writing = excluded.writing, updated = excluded.updated,
-                former_uris = excluded.former_uris, content_type = NULL, seconds = NULL, extra = NULL
+                former_uris = excluded.former_uris, content_type = NULL, seconds = NULL,
+                extra = CASE WHEN version IS excluded.version AND excluded.reason IS NULL THEN extra END
             """,
             [
                 (t.key, source, t.uri, _array(t.former_uris), t.version, t.size, settings, *rest, now)

@@ -76,6 +76,16 @@ def test_a_failed_fetch_is_tried_again_with_its_metadata_and_not_for_ever(folder
     assert json.loads(folder.outputs()["late.json"])["extra"]["owner"] == ["Ann"]
 
 
+def test_an_entry_outlasts_a_run_that_dies_while_taking_it_up_again(folder, topic, monkeypatch):
+    topic.send(json.dumps({"uri": f"{folder.source}/late", "key": "late"}))
+    assert folder.run(source=topic.source(folder.source)).failed == 1
+    folder.put({"late": "late"})
+    with monkeypatch.context() as dying, pytest.raises(ServiceError):
+        dying.setattr("docpipes.job.ledger.Ledger.keep", None)
+        folder.run(source=topic.source(folder.source))
+    assert folder.run(source=topic.source(folder.source)).success == 1
+
+
 def test_a_message_names_only_what_lies_within_the_given_places(folder):
     (folder.source / "link").symlink_to(folder.root)
     inside = [f"{folder.source}/a", "s3://acme/inbox/a", "https://example.org/docs/a"]
