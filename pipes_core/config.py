@@ -68,7 +68,10 @@ def overridden(settings: S, values: Mapping[str, Any]) -> S:
             old = getattr(settings, name)
             is_section = isinstance(old, msgspec.Struct) and isinstance(values[key], Mapping)
             changes[name] = overridden(old, values[key]) if is_section else getattr(given, name)
-    return msgspec.structs.replace(settings, **changes)
+    try:
+        return msgspec.structs.replace(settings, **changes)
+    except ValueError as error:  # values that are each right may not fit together
+        raise ConfigError(str(error)) from None
 
 
 def written_key(values: Mapping[str, Any], name: str) -> str:

@@ -38,6 +38,7 @@ def read_job_file(path: str) -> LocatedMapping:
         if isinstance(inner := job.pop(key), LocatedMapping):
             job.update(inner)
             job.lines.update(inner.lines)
+            job.blanks.update(inner.blanks)
     return job
 
 

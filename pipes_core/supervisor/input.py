@@ -65,7 +65,7 @@ def file_uri(absolute_path: str) -> str:
 
 
 def file_path(uri: str) -> str:
-    return os.fsdecode(unquote_to_bytes(uri[len("file://") :]))
+    return os.fsdecode(unquote_to_bytes(os.fsencode(uri[len("file://") :])))
 
 
 def readable_name(name: str) -> str:

@@ -135,6 +135,7 @@ def test_each_example_loads(path, monkeypatch):
     ("text", "expected"),
     [
         ("output: out\nchunks:", "chunks"),
+        ("output: out\nparse-context:\n  chunks:", "chunks"),
         ("output: out\nChunks: Yes", "chunks"),
         ("output: out\nchunks: null", "json"),
         ("output: out\nchunks: off", "json"),
@@ -145,6 +146,16 @@ def test_each_example_loads(path, monkeypatch):
 )
 def test_a_chunks_section_picks_the_format_unless_one_is_named_as_closely(load, text, expected):
     assert load(f"source: docs\n{text}").emitters["output"].format == expected
+
+
+def test_an_override_that_does_not_fit_its_section_is_refused(load):
+    with pytest.raises(ConfigError, match="an overlap of 500"):
+        load(PLAIN + "chunks: {overlap: 500}", chunks={"size": 400})
+
+
+def test_a_file_url_may_hold_bytes_that_are_not_utf8(load):
+    folder = os.fsdecode(b"/caf\xe9")
+    assert load(PLAIN, source=f"file://{folder}").sources[0].iterator.folder() == folder
 
 
 @pytest.mark.parametrize("glob", ["caf\u00e9*", "cafe\u0301*"])
