@@ -196,6 +196,40 @@ def test_right_to_left_text_is_in_logical_order_with_its_numbers_and_ligatures(b
     assert texts(blocks(show(300, 700, drawn), pdf=pdf)) == ["من 12.5 سلام"]
 
 
+@pytest.mark.parametrize(
+    ("drawn", "read"),
+    [
+        ("م\ufefcس نم", "من سلام"),
+        ("םול\ufb2a", "\u05e9\u05c1לום"),
+        (".(םלוע) םולש", "שלום (עולם)."),
+        (".)םלוע( םולש", "שלום (עולם)."),
+        ("בוט (Ada) םולש", "שלום (Ada) טוב"),
+    ],
+    ids=["presentation form", "letter with its mark", "brackets by shape", "brackets by meaning", "around Latin"],
+)
+def test_right_to_left_ligatures_and_brackets_face_the_right_way(blocks, drawn, read):
+    pdf = Pdf()
+    show = pdf.glyph_font(list(dict.fromkeys(drawn)))
+    assert texts(blocks(show(300, 700, drawn), pdf=pdf)) == [read]
+
+
+@pytest.mark.parametrize(
+    ("other", "drawn", "read"),
+    [("םולש " * 8, "We say םולש to all.", "We say שלום to all."), ("Pears " * 8, ".בוט םלוע םולש", "שלום עולם טוב.")],
+)
+def test_a_line_may_run_against_its_page(blocks, other, drawn, read):
+    pdf = Pdf()
+    show = pdf.glyph_font(list(dict.fromkeys(other + drawn)))
+    assert texts(blocks(show(50, 700, other) + show(50, 500, drawn), pdf=pdf))[1] == read
+
+
+def test_words_that_groff_parts_by_letter_spacing_stay_apart(parse):
+    content = "BT /R 10 Tf 50 400 Td (Pear) Tj 2.8 Tc (sr) Tj 0 Tc 32.25 0 Td (ipen late) Tj ET"
+    link = "<< /Subtype /Link /Rect [99 395 130 410] /A << /S /URI /URI (https://example.org/) >> >>"
+    (block,) = parse(Pdf().page(content, f"/Annots [{link}]").build(info="/Creator (groff version 1.23)")).blocks
+    assert (block.text, [block.text[span.start : span.end] for span in block.spans]) == ("Pears ripen late", ["late"])
+
+
 @pytest.mark.parametrize(("vertical", "second_line"), [(False, (300, 688)), (True, (288, 700))])
 def test_cjk_lines_join_without_a_space(blocks, vertical, second_line):
     pdf = Pdf()

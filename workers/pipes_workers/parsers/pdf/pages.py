@@ -13,9 +13,9 @@ from pipes_workers.parsers.pdf.layout.order import in_reading_order
 from pipes_workers.parsers.pdf.layout.outline import Outline
 from pipes_workers.parsers.pdf.layout.paragraphs import Passage, passages
 from pipes_workers.parsers.pdf.layout.textpage import TextPage
-from pipes_workers.parsers.pdf.layout.words import link
+from pipes_workers.parsers.pdf.layout.words import link, restore_spaces
 from pipes_workers.parsers.pdf.ocr import needs_ocr, recognised
-from pipes_workers.parsers.pdf.pdfium import Handle
+from pipes_workers.parsers.pdf.pdfium import Handle, lib, read_string
 from pipes_workers.parsers.pdf.tables.aligned import aligned_tables
 from pipes_workers.parsers.pdf.tables.ruled import ruled_tables
 from pipes_workers.parsers.pdf.tables.rules import read_rules
@@ -39,6 +39,8 @@ class PageReader:
         self._context = context
         self._tagged = TaggedTables(document.is_tagged)
         self._known_fields: set[str] = set()
+        # groff parts some words only by spacing a pair of letters, which PDFium takes for no space.
+        self._hides_spaces = read_string(lib.FPDF_GetMetaText, document.handle, b"Creator").startswith("groff")
 
     def read(self, number: int) -> list[Block]:
         with self._document.page(number - 1) as page, closing(TextPage(page)) as text:
@@ -58,6 +60,8 @@ class PageReader:
     def _laid_out(self, lines: list[Line], page: Handle, text: TextPage, number: int) -> list[Block]:
         self._outline.learn(lines)
         tables, lines = self._tables(lines, page, text)
+        for line in lines if self._hides_spaces else ():
+            restore_spaces(line, text)
         found = passages(lines, self._outline.has_code)
         if tables:
             found = list(merge(found, sorted(tables, key=_drawn_at), key=_drawn_at))

@@ -3,6 +3,7 @@
 PDFium reverses the letters inside a ligature, and misplaces spaces and punctuation around numbers and Latin words.
 """
 
+import re
 from bisect import bisect
 from itertools import groupby
 from unicodedata import bidirectional
@@ -15,6 +16,11 @@ from pipes_workers.parsers.pdf.layout.textpage import HYPHEN, NOTHING, TextPage
 _DIRECTIONS = {"R": "R", "AL": "R", "L": "L", "EN": "number", "AN": "number"}
 _WORD_GAP, _COLUMN_GAP = 0.18, 1.2  # in ems
 _NUMBER_SIGNS = frozenset(".,:/-+%٫٬")
+# PDFium spells a presentation form out after it has turned the text, so these come the right way round.
+_PRESENTED = frozenset(("لا", "لآ", "لأ", "لإ", "الله", "ریال"))
+# Writers map a mirrored bracket to its shape or to its meaning, so only the spaces around it tell which it is.
+_BACKWARD_BRACKET = re.compile(r"(?<!\S)[)\]}»](?=\w)|(?<=\S)[(\[{«](?![^\s.,:;!?،؛؟])")
+_MIRRORED = dict(zip("()[]{}«»", ")(][}{»«", strict=True))
 
 
 class _Glyph(Struct, gc=False):
@@ -55,7 +61,8 @@ def _glyphs(line: Line, page: TextPage) -> list[_Glyph]:
         if set(kinds) == {"NSM"}:
             marks.append((text, (left + right) / 2))
         elif text != " " or right > left:  # a space that PDFium made up has no width, and no sure place
-            glyphs.append(_Glyph(text[::-1] if direction == "R" else text, left, right, direction))
+            is_reversed = direction == "R" and text not in _PRESENTED and kinds[-1] != "NSM"
+            glyphs.append(_Glyph(text[::-1] if is_reversed else text, left, right, direction))
     glyphs.sort(key=lambda glyph: glyph.left + glyph.right)
     letters = [glyph for glyph in glyphs if glyph.direction] or glyphs
     for mark, middle in marks if letters else ():
@@ -64,8 +71,11 @@ def _glyphs(line: Line, page: TextPage) -> list[_Glyph]:
 
 
 def _logical(glyphs: list[_Glyph], is_mirrored: bool) -> str:
-    """`glyphs` run in the page's direction. Reverse each stretch of them that runs against it (UAX 9, rule L2)."""
+    """`glyphs` run in the page's direction. Reverse each stretch that runs against the line's (UAX 9, rule L2)."""
     main, other = ("R", "L") if is_mirrored else ("L", "R")
+    letters = [glyph.direction for glyph in glyphs if glyph.direction in (main, other)]
+    if 2 * letters.count(other) > len(letters) and letters[0] == letters[-1] == other:
+        glyphs, is_mirrored, main, other = glyphs[::-1], not is_mirrored, other, main
     units = _with_whole_numbers(glyphs, is_mirrored)
     texts = [text for text, _ in units]
     start = end = None
@@ -75,7 +85,7 @@ def _logical(glyphs: list[_Glyph], is_mirrored: bool) -> str:
         elif direction == main and start is not None:
             texts[start:end] = texts[start:end][::-1]
             start = None
-    return " ".join("".join(texts).split())
+    return _BACKWARD_BRACKET.sub(lambda bracket: _MIRRORED[bracket[0]], " ".join("".join(texts).split()))
 
 
 def _with_whole_numbers(glyphs: list[_Glyph], is_mirrored: bool) -> list[tuple[str, str | None]]:

@@ -1,6 +1,6 @@
 """Measures the words of a line, cuts it between them, and finds the text under a link."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from ctypes import byref, c_float
 from itertools import pairwise
 from struct import Struct
@@ -16,6 +16,8 @@ Word = tuple[int, int, float, float, float]
 
 FULL_WIDTH = "\u1100"
 """From here on, most letters are one em wide."""
+
+_NARROWEST_SPACE = 0.15  # in ems
 
 _floats = (c_float * 8)()
 _first_box, _last_box = byref(_floats), byref(_floats, 16)
@@ -56,6 +58,24 @@ def _spread_out(line: Line, start: int, end: int, page: TextPage) -> list[Word]:
         else:
             words.append((offset, offset + 1, left, right, bottom))
     return words
+
+
+def restore_spaces(line: Line, page: TextPage) -> None:
+    """Put a space in each gap that has none. Every character is measured, and cannot be placed afterwards."""
+    if line.start == UNINDEXED or line.is_aslant:
+        return
+    text = line.text
+    boxes = map(page.box, range(line.start, line.start + len(text)))
+    gaps = [
+        offset
+        for offset, (before, after) in enumerate(pairwise(boxes), 1)
+        if after[0] - before[2] > _NARROWEST_SPACE * line.size and min(text[offset - 1 : offset + 1]) > " "
+    ]
+    line.text = " ".join([text[start:end] for start, end in pairwise((0, *gaps, len(text)))])
+    line.spans = tuple(
+        Span(span.start + bisect_right(gaps, span.start), span.end + bisect_left(gaps, span.end), "link", span.target)
+        for span in line.spans
+    )
 
 
 def cut(line: Line, words: list[Word], breaks: list[int]) -> list[Line]:
