@@ -108,6 +108,15 @@ def test_a_list_field_gives_every_choice(parse):
     assert leaves(document) == [(1, "fruit: Pears, Figs")]
 
 
+@pytest.mark.parametrize(("value", "shown"), [("2", "Plums"), ("Typed in", "Typed in")])
+def test_a_drop_down_field_gives_what_it_shows_and_not_its_code(parse, value, shown):
+    pdf = Pdf()
+    choices = f"/Opt [[(1) (Pears)] [(2) (Plums)]] /V ({value})"
+    widget = pdf.add(f"<< /Subtype /Widget /Rect [0 0 10 10] /FT /Ch /Ff 393216 /T (fruit) {choices} >>")
+    document = parse(pdf.page(entries=f"/Annots [{widget}]").build(f"/AcroForm << /Fields [{widget}] >>"))
+    assert leaves(document) == [(1, f"fruit: {shown}")]
+
+
 def test_a_dynamic_xfa_form_gives_its_captions_and_values(parse):
     pdf = Pdf().page()
     form = pdf.stream(
@@ -189,6 +198,24 @@ def test_a_stamp_in_the_margin_of_a_scan_is_no_text_layer(parse, height, reason)
     assert (document.text.strip(), document.status.reason) == ("Copy 7", reason)
 
 
+@pytest.mark.parametrize(
+    ("shape", "reason"),
+    [("0 0 90 9 re S 0 20 m 90 20 l S ", "empty"), ("0 0 m 1 4 3 4 4 0 c 3 2 1 2 0 0 c f ", "needs_ocr")],
+)
+def test_outlines_may_be_letters_but_rules_and_boxes_are_not(parse, shape, reason):
+    assert parse(Pdf().page(shape * 40).build()).status.reason == reason
+
+
+@pytest.mark.parametrize(
+    ("more", "reason"),
+    [(bytes(9000), None), (b"<p>An object</p>" * 600, None), (b"90 0 obj\n(" + b"cut " * 2000, "truncated")],
+    ids=["padding", "web page", "cut update"],
+)
+def test_only_an_object_after_the_end_shows_a_cut(parse, more, reason):
+    document = parse(numbered(1).build() + more)
+    assert (leaves(document), document.status.reason) == ([(1, "This is leaf 1.")], reason)
+
+
 def test_a_page_whose_glyphs_map_to_no_characters_needs_ocr(parse):
     assert parse(Pdf().page(text(50, 400, "\x01\x04\x05$\x06\x07\x08")).build()).status.reason == "needs_ocr"
 
@@ -234,6 +261,13 @@ def test_a_damaged_stream_is_reported_and_a_sloppy_one_is_not(parse, data, reaso
     pdf = numbered(1)
     pdf.page(contents=pdf.stream(data, "/Filter /FlateDecode"))
     assert parse(pdf.build()).status.reason == reason
+
+
+def test_a_deflated_stream_inside_another_filter_is_not_called_damaged(parse):
+    pdf = Pdf()
+    runs = bytes([len(DEFLATED) - 1]) + DEFLATED + b"\x80"
+    document = parse(pdf.page(contents=pdf.stream(runs, "/Filter [/RunLengthDecode /FlateDecode]")).build())
+    assert (document.text.count("quinces"), document.status.reason) == (3, None)
 
 
 def test_a_damaged_font_is_reported(parse):

@@ -26,3 +26,7 @@ def test_attributes_elements_and_arrays_are_read_whatever_their_prefixes():
 def test_a_cut_packet_gives_what_precedes_the_cut_and_is_reported():
     (metadata,), reason = read(PACKET[: PACKET.index(b"<d:creator>")])
     assert (metadata.title, reason) == ("Harvest", "corrupt")
+
+
+def test_a_garbled_mark_in_the_header_is_no_damage():
+    assert read(PACKET.replace(b'begin=""', b'begin="\xef\xbb?')) == read(PACKET)

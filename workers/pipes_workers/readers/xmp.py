@@ -38,8 +38,9 @@ def add_xmp(facts: Facts, packet: bytes, context: Context) -> None:
     if not (packet := packet.strip()):
         return
     with context.tolerating("XMP"):
-        # Writers pad a packet with anything, so that it can be edited in place.
-        root = parse_xml(packet.partition(b"<?xpacket end")[0], context, "XMP")
+        # Writers pad a packet with anything, so that it can be edited in place, and some garble its header's mark.
+        body = packet.partition(b"?>")[2] if packet.startswith(b"<?xpacket begin") else packet
+        root = parse_xml(body.partition(b"<?xpacket end")[0], context, "XMP")
         for tag, value in _properties(root):
             namespace, _, name = tag.partition("}")
             if prefix := _PREFIXES.get(namespace):

@@ -66,7 +66,7 @@ def _field(document: Document, widget: Handle, known_fields: set[str]) -> str | 
     kind = lib.FPDFAnnot_GetFormFieldType(document.form, widget)
     if value == _UNCHECKED and kind not in (_COMBO_BOX, _LIST_BOX, _TEXT_FIELD):
         return None
-    if kind == _LIST_BOX:
+    if kind in (_COMBO_BOX, _LIST_BOX):  # the value may be a code for what is shown
         value = ", ".join(_choices(document.form, widget)) or value
     name = read_string(lib.FPDFAnnot_GetFormFieldName, document.form, widget) or _text(widget, b"T")
     if name and name in known_fields:

@@ -15,6 +15,7 @@ _GREY, _WHITE = 1, 0xFFFFFFFF  # FPDFBitmap_Gray in fpdfview.h
 _STAMP_LINES = 3
 _SCAN_COVERAGE = 0.7
 _DECORATION_SEGMENTS = 100  # more than this may be letters drawn as outlines
+_BOX_SEGMENTS = 5
 
 
 def needs_ocr(page: Handle, text: TextPage, lines: list[Line]) -> bool:
@@ -32,7 +33,8 @@ def needs_ocr(page: Handle, text: TextPage, lines: list[Line]) -> bool:
         return area > _SCAN_COVERAGE * (right - left) * (head - foot)
     if any(lib.FPDFPageObj_GetType(item) in (IMAGE_OBJECT, FORM_OBJECT) for item in items):
         return True
-    return sum(max(0, int(lib.FPDFPath_CountSegments(item))) for item in items) > _DECORATION_SEGMENTS
+    shapes = (count for count in map(lib.FPDFPath_CountSegments, items) if count > _BOX_SEGMENTS)
+    return bool(sum(shapes) > _DECORATION_SEGMENTS)
 
 
 def recognised(page: Handle, number: int, context: Context) -> list[Block]:

@@ -20,8 +20,9 @@ _LONGEST_PACKET = 8 << 20
 _MOST_PACKETS = 10_000
 _INFLATED_AT_ONCE = 16 << 10
 _REFERENCE = re.compile(rb"/Metadata\s+(\d+)\s+\d+\s+R")
+_OBJECT = re.compile(rb"\d\s+obj\b")
 _OBJECT_START = re.compile(rb"(\d{1,10})\s+\d{1,5}\s+$")
-_NOT_CHECKED = re.compile(rb"/(?:Image\b|EmbeddedFile|ASCII|FlateDecode\s*/[A-Z]\w+Decode)")
+_NOT_CHECKED = re.compile(rb"/(?:Image\b|EmbeddedFile|ASCII|A85|AHx|LZW|RunLength|FlateDecode\s*/[A-Z]\w+Decode)")
 _FLUSHED = b"\0\0\xff\xff"  # an empty stored block (RFC 1951, 3.2.4)
 _INFO = re.compile(rb"/Info\s+(\d+\s+\d+)\s+R")
 _NAME = re.compile(rb"/([^\s/<>\[\]()%]+)\s*[(<]")
@@ -29,7 +30,9 @@ _ESCAPE = re.compile(rb"#([0-9A-Fa-f]{2})")
 
 
 def is_cut_short(document: Document) -> bool:
-    return b"%%EOF" not in document.bytes_at(document.size - _NEARBY, _NEARBY)
+    """Padding, or a web page that a server added, may follow the end. An object may not."""
+    _, end, rest = document.bytes_at(document.size - _FILE_END, _FILE_END).rpartition(b"%%EOF")
+    return not end or bool(_OBJECT.search(rest))
 
 
 def has_damaged_stream(document: Document, context: Context) -> bool:
