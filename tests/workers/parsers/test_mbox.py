@@ -41,3 +41,10 @@ def test_a_message_with_a_raw_binary_attachment_is_read(parse):
     ).embedded[0]
     assert "The data." in message.text
     assert message.embedded[0].origin.size == len(attachment)
+
+
+def test_the_first_line_of_a_patch_separates_only_in_a_mailbox_of_patches(parse):
+    patch = b"From %b Mon Sep 17 00:00:00 2001\r\nFrom: bo@example.org\r\nSubject: Prune\r\n\r\n" % (b"5e" * 20)
+    letters = parse(mailbox(b"Subject: One\r\n\r\nHere it is.\r\n\r\n" + patch, b"Subject: Two"))
+    assert [child.metadata.title for child in letters.embedded] == ["One", "Two"]
+    assert [child.metadata.title for child in parse(patch * 2).embedded] == ["Prune", "Prune"]

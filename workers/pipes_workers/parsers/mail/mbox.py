@@ -1,5 +1,6 @@
 """A mailbox (RFC 4155). Each message is a child, so that a bad one costs only itself."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
@@ -11,16 +12,21 @@ from pipes_workers.readers.patterns import regex
 
 # Not every writer quotes a "From " in a body, so a separator must go on as one: with a sender and a date,
 # or with no more than a sender before a header field.
-_SEPARATOR = regex(
+_SEPARATOR = (
     rb"[^\n]{0,256}?\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? ++(?:[A-Z][a-z]{2} ++\d\d?|\d\d? [A-Z][a-z]{2} \d{4}) ++"
     rb"\d\d?:\d\d[\d:]*+(?: ++(?:[A-Z]{1,5}|[+-]?\d{4}|remote from \S++))*+ *+(?=\r?\n|\Z)"
     rb"|(?:-|[^\s@]*+@\S++|MAILER-DAEMON)? *+(?=\r?\n[\w-]++:)"
 )
+# This separates the patches that git writes. In any other mailbox it opens one that is attached.
+_PATCH = rb"[0-9a-f]{40,64} Mon Sep 17 00:00:00 2001"
 _QUOTED_FROM = regex(rb"\n>(>*+From )")
+_HEAD = 128
 
 
 def parse(source: Source, context: Context) -> Iterator[Item]:
-    messages = Sections(line_chunks(source.stream().read), b"From ", _SEPARATOR)
+    of_patches = re.match(b"From " + _PATCH, source.peek(_HEAD))
+    separator = re.compile(_SEPARATOR if of_patches else b"(?!%b)(?:%b)" % (_PATCH, _SEPARATOR))
+    messages = Sections(line_chunks(source.stream().read), b"From ", separator)
     # Nothing should precede the first separator. What does is a message whose own is malformed.
     if first := next(filter(bytes.strip, messages), None):
         yield _message(chain([first], messages))
