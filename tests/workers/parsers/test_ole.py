@@ -77,3 +77,60 @@ def test_protected_files_are_reported_as_encrypted(parse, streams):
 def test_a_packaged_file_that_is_cut_keeps_its_start_and_says_so(parse):
     (child,) = parse(compound_file({"\1Ole10Native": packaged("plan.txt", b"Pick on Monday")[:-7]})).embedded
     assert (child.text.strip(), ending(child)) == ("Pick on", ("partial", "truncated"))
+
+
+def equation(version, records):
+    return compound_file({"Equation Native": b"\x1c" + bytes(27) + bytes([version, 1, 0, 0, 0]) + records})
+
+
+def old_line(*parts):
+    """Text becomes characters, and bytes are records."""
+    each = (part if isinstance(part, bytes) else b"".join(b"\2\x83" + wide(c) for c in part) for part in parts)
+    return b"\1" + b"".join(each) + b"\0"
+
+
+def line(*parts):
+    each = (part if isinstance(part, bytes) else b"".join(b"\2\4\x83" + wide(c) + b"?" for c in part) for part in parts)
+    return b"\1\0" + b"".join(each) + b"\0"
+
+
+def template(selector, *slots, variation=b"\0"):
+    return b"\3\0" + bytes([selector]) + variation + b"\0" + b"".join(slots) + b"\0"
+
+
+def test_an_equation_editor_object_is_linear_text(parse):
+    squared = b"\3\x0f\0\0\x0b\x11" + old_line("2") + b"\0"
+    fraction = b"\3\x0e\0\0" + old_line("a", squared, "+1") + old_line("b") + b"\0"
+    primed = b"\x22\x83y\0\6\5\0"
+    document = parse(equation(3, b"\x08\x81\0Arial\0\x0a" + old_line(primed, "=", fraction) + b"\0"))
+    assert (document.text.strip(), ending(document)) == ("y′=(a^2+1)/b", ("success", None))
+
+
+SETTINGS = (
+    b"DSMT6\0\1\x13WinAll\0\x11\5Times\0\x12\0\2\x21\x2f\x45\x8f\1\x41\x50\xf0\2\1\0\0\x10\0" + bytes(6) + b"\x0f\1"
+)
+
+
+@pytest.mark.parametrize(
+    ("records", "text"),
+    [
+        (template(10, line("x+1"), line("3")), "√(3&x+1)"),
+        (
+            template(16, line("k"), line("k=1"), line("n"), b"\x0d" + line("∑")[2:-1], variation=b"\xf0\0"),
+            "∑_(k=1)^n k",
+        ),
+        (template(1, b"\5\0\0\0\0\2\2\0\0" + b"".join(map(line, "abcd")) + b"\0", line("()")[2:-1]), "(a, b; c, d)"),
+        (template(2, line("a"), line("}")[2:-1], variation=b"\2"), "a}"),
+        (b"\4\2\1\1\1\0\x10\0" + line("a=1") + line("b=2") + b"\0", "a=1\nb=2"),
+    ],
+)
+def test_a_mathtype_object_is_linear_text(parse, records, text):
+    assert parse(equation(5, SETTINGS + line(records) + b"\0")).text.strip() == text
+
+
+@pytest.mark.parametrize(
+    ("version", "records", "reason"),
+    [(3, b"\1\2\x83", "truncated"), (5, b"\0\0\x32", "corrupt"), (3, b"\1" * 9999, "limit"), (1, b"", "no_parser")],
+)
+def test_an_equation_that_cannot_be_read_says_why(parse, version, records, reason):
+    assert parse(equation(version, records)).status.reason == reason

@@ -1,11 +1,12 @@
-"""Any OLE2 compound file that no other parser reads: its properties, and the file that it wraps, if any."""
+"""Any OLE2 compound file that no other parser reads: its properties, and the equation or file that it holds, if any."""
 
 from collections.abc import Iterator
 
+from pipes_core.model.blocks import Paragraph
 from pipes_core.model.status import Reason
 from pipes_core.parsing import Context, EncryptedError, Item
 from pipes_core.source import Source
-from pipes_workers.readers.ole import open_ole
+from pipes_workers.readers.ole import equations, open_ole
 from pipes_workers.readers.ole.objects import wrapped_file
 from pipes_workers.readers.ole.properties import ole_facts
 
@@ -25,5 +26,7 @@ def parse(source: Source, context: Context) -> Iterator[Item]:
     # A format that has a name of its own, such as Works, may well call its main stream CONTENTS.
     if context.media_type.startswith("application/x-tika-") and (wrapped := wrapped_file(ole, ole.root)):
         yield wrapped
+    elif ole.exists(equations.STREAM) and (text := equations.linear_text(ole.read(equations.STREAM))) is not None:
+        yield [Paragraph(text)] if text else []
     else:
         context.report(Reason.NO_PARSER, f"no parser reads {context.media_type}")

@@ -2,6 +2,7 @@
 
 from pipes_workers.readers.ooxml.markup import M
 from pipes_workers.readers.text.equations import grouped
+from pipes_workers.readers.word.equations import in_a_row, radical, scripts
 from pipes_workers.readers.xml import Element, local_name
 
 _LEFT_OUT = frozenset({"del", "moveFrom"})
@@ -18,51 +19,36 @@ def equation_text(element: Element) -> str:
     children = [(local_name(child), equation_text(child)) for child in element]
     texts = [text for _, text in children if text]
     parts = dict(children)
-    base, below, above = parts.get("e", ""), _script("_", parts.get("sub")), _script("^", parts.get("sup"))
+    base, script = parts.get("e", ""), scripts(parts.get("sub"), parts.get("sup"))
     match name:
         case "f":
             bar = "¦" if _setting(element, "type", "bar") == "noBar" else "/"
             return grouped(parts.get("num", "")) + bar + grouped(parts.get("den", ""))
         case "sSub" | "sSup" | "sSubSup":
-            return base + below + above
+            return base + script
         case "sPre":
-            return f"{below}{above} {base}"
+            return f"{script} {base}"
         case "rad":
-            return f"√({parts['deg']}&{base})" if parts.get("deg") else f"√{grouped(base)}"
+            return radical(base, parts.get("deg"))
         case "nary":
-            return f"{_setting(element, 'chr', '∫')}{below}{above} {base}"
+            return f"{_setting(element, 'chr', '∫')}{script} {base}"
         case "d":
             inner = _setting(element, "sepChr", "|").join(texts)
             return _setting(element, "begChr", "(") + inner + _setting(element, "endChr", ")")
         case "func":
             return f"{parts.get('fName', '')} {base}"
         case "limLow" | "limUpp":
-            return base + _script("_" if name == "limLow" else "^", parts.get("lim"))
+            return base + (scripts(parts.get("lim"), None) if name == "limLow" else scripts(None, parts.get("lim")))
         case "acc":
             return grouped(base) + _setting(element, "chr", "\N{COMBINING CIRCUMFLEX ACCENT}")
         case "bar":
             is_above = _setting(element, "pos", "bot") == "top"
             return grouped(base) + ("\N{COMBINING OVERLINE}" if is_above else "\N{COMBINING LOW LINE}")
-    return _SEPARATORS[name].join(texts) if name in _SEPARATORS else _in_a_row(children)
-
-
-def _in_a_row(children: list[tuple[str, str]]) -> str:
-    """A space keeps a script or a fraction from running into its neighbour: `a_n x`, not `a_nx`."""
-    pieces: list[str] = []
-    previous = ""
-    for name, text in children:
-        if text:
-            if (previous not in _TEXT or name in ("f", "func")) and pieces and (pieces[-1][-1] + text[0]).isalnum():
-                pieces.append(" ")
-            pieces.append(text)
-            previous = name
-    return "".join(pieces)
+    if name in _SEPARATORS:
+        return _SEPARATORS[name].join(texts)
+    return in_a_row((text, kind in ("f", "func"), kind not in _TEXT) for kind, text in children)
 
 
 def _setting(element: Element, name: str, default: str) -> str:
     setting = element.find(f"{M}{local_name(element)}Pr/{M}{name}")
     return default if setting is None else setting.get(f"{M}val", "")
-
-
-def _script(sign: str, text: str | None) -> str:
-    return sign + grouped(text) if text else ""
