@@ -411,3 +411,10 @@ def test_deep_nesting_and_absurd_numbers_cost_no_text(parse):
     body = nested + table(row(cell("wide", gridSpan=10**15))) + item("deep", 1, 10**9) + p("odd", outlineLvl=-4)
     document = parse(docx(body, numbering=OUTLINE))
     assert (document.status.code, document.text.split()) == ("success", ["core", "wide", "deep", "odd"])
+
+
+def test_a_note_with_a_mark_of_its_own_takes_no_number(parse):
+    starred = '<w:r><w:footnoteReference w:customMarkFollows="1" w:id="1"/><w:t>*</w:t></w:r>'
+    body = p(run("Ada") + starred + run(" wrote") + '<w:r><w:footnoteReference w:id="2"/></w:r>')
+    notes = f'<w:footnote w:id="1">{p("* Guest")}</w:footnote><w:footnote w:id="2">{p("Twice")}</w:footnote>'
+    assert texts(parse(docx(body, footnotes=notes))) == ["Ada* wrote[1]", "* Guest", "[1] Twice"]

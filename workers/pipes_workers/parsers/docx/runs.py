@@ -12,6 +12,7 @@ from pipes_workers.parsers.docx.names import (
     EQUATIONS,
     ID,
     MOVED_AWAY,
+    OFF,
     PARAGRAPH,
     PARAGRAPH_PROPERTIES,
     RUN,
@@ -99,7 +100,7 @@ class RunReader:
             return chr(int(code, 16))
         if tag == _INSTRUCTION:
             self._fields.instruct(element.text or "")
-        elif tag in _NOTE_KINDS:
+        elif tag in _NOTE_KINDS and element.get(f"{W}customMarkFollows", "off") in OFF:  # else it takes no number
             builder.add(self._document.note_mark(_NOTE_KINDS[tag], element.get(ID)))
         elif tag in _ANCHORED:
             self._anchor(element, builder)
