@@ -124,7 +124,7 @@ def test_margins_notes_comments_and_boxes_keep_out_of_the_running_text(read):
         ("header", "top"),
         (None, "one[1] two"),
         ("footnote", "[1] note"),
-        ("comment", "remark"),
+        ("comment", "Bo: remark"),
         (None, "box"),
         ("footer", "bottom"),
     ]
@@ -193,3 +193,31 @@ def test_a_saved_file_has_all_its_parts(parse):
         *("Orchard notes", "Harvest", "Café да € π[1]link", "[1] A note.", "First", "Second"),
         *("A box", "Boxed", "Page one"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("inside", "shown"),
+    [
+        (r"{\*\fldinst EQ \\* jc2 \\o\\ad(\\s\\up 10(\u12394?\u12375?),\u26792?)}{\fldrslt}", "梨(なし)"),
+        (r"{\*\fldinst MACROBUTTON NoMacro Sign here}", "Sign here"),
+        (r"{\*\fldinst FORMCHECKBOX {\*\formfield{\fftype1\ffres25\ffdefres1}}}{\fldrslt}", "☒"),
+        (r"{\*\fldinst FORMCHECKBOX {\*\formfield{\fftype1\ffres0\ffdefres1}}}{\fldrslt}", "☐"),
+        (r"{\*\fldinst FORMDROPDOWN {\*\formfield{\fftype2\ffres1{\*\ffl Fig}{\*\ffl Pear}}}}{\fldrslt}", "Pear"),
+        (r"{\*\fldinst FORMTEXT {\*\formfield{\fftype0}}}{\fldrslt Typed}", "Typed"),
+    ],
+)
+def test_a_field_shows_what_word_draws_for_it(read, inside, shown):
+    assert texts(read(rf"<{{\field{inside}}}>")) == [f"<{shown}>"]
+
+
+def test_a_font_without_a_charset_may_name_its_script(read):
+    assert texts(read(r"{\fonttbl{\f8 Arial Cyr;}}\f8 \'e4\'e0")) == ["да"]
+
+
+def test_a_comment_opens_with_its_author(read):
+    document = read(r"Ripe{\*\atnauthor Ada}{\*\annotation Is it?}{\*\annotation Yes}")
+    assert texts(document) == ["Ripe", "Ada: Is it?", "Yes"]
+
+
+def test_the_last_paragraph_keeps_its_format_without_a_mark_to_end_it(read):
+    assert [block.marker for block in read(LISTS + r"\pard\ls1 one\par two").blocks] == ["III.", "IV."]

@@ -16,6 +16,11 @@ BODY_TEXT = 9  # the outline level of what is no heading
 
 _FONT = regex(rb"\\f(\d{1,10})")
 _SYMBOL_FONT = regex(rb"(?:\\[a-z]+\d* ?|\})\s*(Symbol|Wingdings)\s*(?:$|[{}])", re.IGNORECASE)
+# Windows once had a font for each script, and such names still stand for a character set.
+_CHARSET_BY_SUFFIX = {
+    b" CE": 238, b" Cyr": 204, b" Greek": 161, b" Tur": 162, b" Baltic": 186,
+    b" (Hebrew)": 177, b" (Arabic)": 178, b" (Vietnamese)": 163,
+}  # fmt: skip
 _STYLE = regex(rb"\\s(\d{1,10})")
 _HEADING_NAME = regex(r"heading ?([1-9])")
 _LIST = regex(rb"\\list(?![a-z])")
@@ -53,7 +58,8 @@ class Fonts:
         font = self.default_font if font is None else font
         if font not in self._fonts:
             entry = self._entries.get(font, b"")
-            codec = codec_for_charset(number(entry, b"fcharset", -1), self.document_codec)
+            implied = next((charset for suffix, charset in _CHARSET_BY_SUFFIX.items() if entry.endswith(suffix)), -1)
+            codec = codec_for_charset(number(entry, b"fcharset", implied), self.document_codec)
             codec = codec_for_codepage(number(entry, b"cpg"), codec)
             symbols = _SYMBOL_FONT.search(entry)
             self._fonts[font] = Font("latin-1", symbols[1].decode()) if symbols else Font(codec)

@@ -5,13 +5,13 @@ from functools import partial
 
 from pipes_core.model.blocks import Role
 from pipes_workers.readers.patterns import regex
-from pipes_workers.readers.rtf import objects
+from pipes_workers.readers.rtf import fields, objects
 from pipes_workers.readers.rtf.controls import Control
 from pipes_workers.readers.rtf.document import Document
 from pipes_workers.readers.rtf.info import add_info, add_user_properties
 from pipes_workers.readers.rtf.state import ParagraphFormat
 from pipes_workers.readers.rtf.story import Shape, Story
-from pipes_workers.readers.word.fields import hyperlink, symbol
+from pipes_workers.readers.rtf.text import plain_text
 
 _ALT_TEXT, _WORD_ART = b"wzDescription", b"gtextUNICODE"
 _PICTURE = regex(rb"\\pict(?![a-z])")
@@ -55,22 +55,19 @@ def _list_marker(document: Document, _: int) -> None:
     _divert(document, marker, close)
 
 
-def _field(document: Document, _: int) -> None:
-    document.state.instruction = Story()
-
-
 def _field_instruction(document: Document, _: int) -> None:
-    _divert(document, document.state.instruction or Story())
+    field = document.state.field
+    _divert(document, field.instruction if field else Story())
 
 
-def _field_result(document: Document, _: int) -> None:
-    state = document.state
-    instruction = state.instruction.take_text() if state.instruction else ""
-    if link := hyperlink(instruction):
-        state.link = link
-    elif shown := symbol(instruction):  # its result is most often empty, and else says the same
-        document.add(shown)
-        state.superseded = True
+def _comment_author(document: Document, _: int) -> None:
+    document.comment_author = plain_text(document.scanner.take_group(), document.fonts.document_codec).strip()
+
+
+def _comment(document: Document, number: int) -> None:
+    _aside("comment", document, number)
+    author, document.comment_author = document.comment_author, ""
+    document.add(author and f"{author}: ")
 
 
 def _unicode_pair(document: Document, _: int) -> None:
@@ -139,10 +136,10 @@ DESTINATIONS: dict[bytes, Control] = {
     **dict.fromkeys((b"shptxt", b"dptxbxtext"), partial(_aside, None)),
     **dict.fromkeys((b"listtext", b"pntext"), _list_marker),
     b"footnote": partial(_aside, "footnote"),
-    b"annotation": partial(_aside, "comment"),
-    b"field": _field,
+    b"annotation": _comment,
+    b"field": fields.open_field,
     b"fldinst": _field_instruction,
-    b"fldrslt": _field_result,
+    b"fldrslt": fields.field_result,
     b"upr": _unicode_pair,
     b"ud": _unicode_form,
     b"mnum": partial(_fraction_part, "("),
@@ -156,6 +153,8 @@ WHOLE_GROUPS: dict[bytes, Control] = {
     b"stylesheet": lambda document, _: document.styles.define(document.scanner.take_group()),
     b"listtable": lambda document, _: document.lists.define(document.scanner.take_group()),
     b"listoverridetable": lambda document, _: document.lists.override(document.scanner.take_group()),
+    b"formfield": fields.form_field,
+    b"atnauthor": _comment_author,
     b"info": _info,
     b"userprops": _user_properties,
     b"nesttableprops": _nested_row,

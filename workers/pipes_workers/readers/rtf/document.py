@@ -22,6 +22,8 @@ class Document:
         self.body = Story()
         self.state = State(self.body)
         self.note_count = 0
+        self.comment_author = ""
+        """That of the next comment."""
         self._footers: list[Piece] = []
         self._margins_seen: set[str] = set()
         self._pictures_seen: set[bytes] = set()

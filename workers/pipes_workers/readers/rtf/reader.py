@@ -56,6 +56,8 @@ def _read(document: Document, outer: list[State]) -> Iterator[Item]:
 def _close_group(document: Document, outer: list[State]) -> None:
     if document.state.on_close:
         document.state.on_close()
+    if len(outer) == 1:  # the last paragraph need not have an end of its own
+        outer[0].paragraph = document.state.paragraph
     document.state = outer.pop()
     document.decoder.fallback_left = 0
 

@@ -17,6 +17,12 @@ class ParagraphFormat(Struct, frozen=True):
     table_depth: int = 0
 
 
+class Field(Struct):
+    instruction: Story
+    value: str = ""
+    """What a form field shows."""
+
+
 class State(Struct):
     story: Story
     paragraph: ParagraphFormat = ParagraphFormat()
@@ -27,8 +33,8 @@ class State(Struct):
     superseded: bool = False
     """The same content is given elsewhere in a better form."""
     link: str | None = None
-    instruction: Story | None = None
-    """That of the field which this group is in."""
+    field: Field | None = None
+    """The one which this group is in."""
     on_close: Callable[[], None] | None = None
     """Belongs to this group alone."""
 

@@ -41,10 +41,5 @@ def instruction_text(instruction: str) -> str:
     if equation := _EQUATION.match(instruction):
         ruby = _RUBY.search(instruction)
         return f"{ruby[2]}({ruby[1]})" if ruby else _SWITCH.sub("", instruction[equation.end() :]).strip()
-    return symbol(instruction)
-
-
-def symbol(instruction: str) -> str:
-    """The character of a SYMBOL field."""
     found = _SYMBOL.match(instruction)
     return symbol_text(chr(int(found[1])), found[2]) if found else ""
