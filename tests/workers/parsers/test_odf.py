@@ -329,3 +329,9 @@ def test_a_picture_in_the_xml_needs_no_padding(parse):
     picture = f"<draw:frame><draw:image><office:binary-data>{data}</office:binary-data></draw:image></draw:frame>"
     (child,) = parse(odf(p(picture))).embedded
     assert (child.content_type, child.origin.size) == ("image/gif", len(GIF))
+
+
+def test_the_private_characters_of_a_symbol_font_become_unicode(parse):
+    style = '<style:style style:family="text" style:name="T"><style:text-properties style:font-name="Symbol1"/>'
+    body = p('5 <text:span text:style-name="T">\uf06d</text:span>g')
+    assert parse(odf(body, automatic=style + "</style:style>")).text.strip() == "5 μg"

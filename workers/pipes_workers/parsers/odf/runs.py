@@ -1,12 +1,14 @@
 """The text inside a paragraph (6): spans, links, fields and white space."""
 
 from collections.abc import Callable
+from string import digits
 
 from pipes_core.parsing import TextBuilder
 from pipes_core.parsing.spans import Styles
 from pipes_workers.parsers.odf.names import DRAW, HREF, OFFICE, PRESENTATION, TEXT, TEXT_STYLE
 from pipes_workers.parsers.odf.styles import StyleSheet
 from pipes_workers.readers.patterns import regex
+from pipes_workers.readers.text.symbol_fonts import symbol_text
 from pipes_workers.readers.xml import Element, integer
 
 PAGE_FIELDS = (f"{TEXT}page-number", f"{TEXT}page-count", f"{TEXT}sheet-name")
@@ -34,6 +36,9 @@ class RunReader:
 
     def add(self, element: Element, builder: TextBuilder, emphasis: Styles, link: str | None = None) -> None:
         if text := element.text:
+            if "\uf020" <= text < "\uf100":
+                font = self._styles.look("text", element.get(TEXT_STYLE)).font
+                text = symbol_text(text, font and font.rstrip(digits))  # a number tells a font's declarations apart
             builder.add(collapsed(text), emphasis, link)
         for child in element:
             tag = child.tag

@@ -55,6 +55,7 @@ class Look(NamedTuple):
     heading_level: int = 0
     list_style: str | None = None
     """Empty where the style takes a heading out of the outline's numbering."""
+    font: str | None = None
 
 
 _PLAIN = Look()
@@ -96,7 +97,7 @@ class StyleSheet:
     def _resolved(self, family: str, name: str | None) -> Look:
         """The nearest ancestor that says something decides it."""
         switches: dict[SpanKind, bool] = {}
-        kind, heading_level, list_style = None, None, None
+        kind, heading_level, list_style, font = None, None, None, None
         for _ in range(_LONGEST_ANCESTRY):
             if not name:
                 break
@@ -113,12 +114,13 @@ class StyleSheet:
             if family == "text" or next(style.iterancestors()).tag == f"{OFFICE}automatic-styles":
                 for properties in style.iterchildren(f"{STYLE}text-properties"):
                     switches = _switches(properties) | switches
+                    font = font or properties.get(f"{STYLE}font-name")
             name = style.get(f"{STYLE}parent-style-name")
         if kind == "code" and family == "text":
             switches["code"] = True
         emphasis = tuple(span for span, is_on in switches.items() if is_on)
         cancels = tuple(span for span, is_on in switches.items() if not is_on)
-        return Look(emphasis, cancels, kind, heading_level or 0, list_style)
+        return Look(emphasis, cancels, kind, heading_level or 0, list_style, font)
 
 
 def _switches(properties: Element) -> dict[SpanKind, bool]:
