@@ -418,3 +418,10 @@ def test_a_note_with_a_mark_of_its_own_takes_no_number(parse):
     body = p(run("Ada") + starred + run(" wrote") + '<w:r><w:footnoteReference w:id="2"/></w:r>')
     notes = f'<w:footnote w:id="1">{p("* Guest")}</w:footnote><w:footnote w:id="2">{p("Twice")}</w:footnote>'
     assert texts(parse(docx(body, footnotes=notes))) == ["Ada* wrote[1]", "* Guest", "[1] Twice"]
+
+
+def test_a_cell_that_is_merged_away_takes_no_number(parse):
+    number = item("", 1)
+    body = table(row(cell(number, vMerge="restart")), row(cell(number, vMerge="continue")), row(cell(number)))
+    _, batch = parse(docx(body, numbering=definition(1, level(0, "decimal", "%1.")))).blocks
+    assert list(map(list, batch.rows)) == [[Cell("1.", rowspan=2)], [""], ["2."]]

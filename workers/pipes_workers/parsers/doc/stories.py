@@ -25,7 +25,7 @@ from pipes_workers.parsers.doc.fib import WordFile
 from pipes_workers.parsers.doc.formats import BODY_TEXT
 from pipes_workers.parsers.doc.lists import Lists
 from pipes_workers.parsers.doc.margins import margin_stories
-from pipes_workers.parsers.doc.tables import TableBuilder
+from pipes_workers.parsers.doc.tables import TableBuilder, by_row
 from pipes_workers.parsers.doc.text import RawParagraph, Text
 
 _DEEPEST_BOX = 8
@@ -87,15 +87,16 @@ class Stories:
 
     def _table(self, paragraphs: Iterable[RawParagraph], anchors: list[int], role: Role | None) -> Iterator[Block]:
         table = TableBuilder(self._file.is_old)
-        for paragraph in paragraphs:
-            anchors += paragraph.anchors
-            marker = self._marker(paragraph) if paragraph.format.list_number else ""
-            if paragraph.text and (paragraph.spans or marker != ""):
-                table.add(paragraph, Cell(*_content(paragraph, BULLET_IN_CELL if marker is None else marker)))
-            else:
-                table.add(paragraph, paragraph.text)
-            if paragraph.format.ends_row:
-                self._context.progress()
+        for row in by_row(paragraphs):
+            for paragraph in row:
+                anchors += paragraph.anchors
+                counts = paragraph.format.list_number and (paragraph.text or not table.is_in_covered_cell(row[-1]))
+                marker = self._marker(paragraph) if counts else ""
+                if paragraph.text and (paragraph.spans or marker != ""):
+                    table.add(paragraph, Cell(*_content(paragraph, BULLET_IN_CELL if marker is None else marker)))
+                else:
+                    table.add(paragraph, paragraph.text or marker or "")  # as in a column of numbers
+            self._context.progress()
         return table.blocks(role)
 
     def _listing(self, paragraphs: Iterable[RawParagraph], anchors: list[int], role: Role | None) -> Iterator[Block]:

@@ -1,7 +1,7 @@
 """Tables ([MS-DOC] 2.4.3), which are only paragraphs: some end a cell, and one at the end of each row defines it."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import takewhile
 
@@ -9,7 +9,7 @@ from pipes_core.model.blocks import Block, Cell, Role
 from pipes_core.parsing import table_blocks
 from pipes_core.parsing.cells import as_cell, joined
 from pipes_workers.parsers.doc.text import RawParagraph
-from pipes_workers.readers.word.tables import CellShape, DraftRow, laid_out
+from pipes_workers.readers.word.tables import CellShape, DraftRow, is_covered, laid_out
 
 _CELL_SIZE, _OLD_CELL_SIZE = 20, 10  # 2.9.313: TC80
 _MERGED_ACROSS, _MERGED_DOWN, _MERGED_WITH_ABOVE = 0x3, 0x60, 0x20  # 2.9.317
@@ -41,6 +41,10 @@ class TableBuilder:
         elif paragraph.ends_cell:
             self._end_cell()
 
+    def is_in_covered_cell(self, row_end: RawParagraph) -> bool:
+        """For the paragraph that comes next."""
+        return is_covered(_shapes(row_end.format.row_definition, self._cell_size), len(self._cells))
+
     def blocks(self, role: Role | None) -> Iterator[Block]:
         self._end_row((), False)
         if any(cell.text for row in self._rows for cell in row.cells):
@@ -57,6 +61,16 @@ class TableBuilder:
         if self._cells:
             self._rows.append(DraftRow(self._cells, shapes, is_header))
             self._cells = []
+
+
+def by_row(paragraphs: Iterable[RawParagraph]) -> Iterator[list[RawParagraph]]:
+    row: list[RawParagraph] = []
+    for paragraph in paragraphs:
+        row.append(paragraph)
+        if paragraph.format.ends_row and paragraph.format.table_depth <= 1:
+            yield row
+            row = []
+    yield row
 
 
 @lru_cache(maxsize=64)

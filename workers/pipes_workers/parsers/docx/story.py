@@ -9,6 +9,7 @@ from pipes_core.parsing.spans import prefixed
 from pipes_workers.parsers.docx.document import WordDocument
 from pipes_workers.parsers.docx.names import (
     ALT_CHUNK,
+    CELL,
     DELETED,
     MOVED_AWAY,
     PARAGRAPH,
@@ -111,6 +112,8 @@ class Story:
             pieces.insert(place, Code(text[1:], role=self._role))
         elif text:
             pieces.insert(place, self._block(text, spans, look, listed))
+        elif listed and listed[1] and next(first.iterancestors(CELL), None) is not None:  # as in a column of numbers
+            pieces.insert(place, Paragraph(listed[1], role=self._role))
         return pieces
 
     def _block(self, text: str, spans: tuple[Span, ...], look: Look, listed: tuple[int, str | None] | None) -> Block:

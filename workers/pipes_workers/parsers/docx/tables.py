@@ -59,12 +59,16 @@ class TableBuilder:
         if "cellDel" in about:
             return False
         column, width = len(row), _span(about.get("gridSpan"), least=1)
-        content = self._flattened(self._content(element))
-        continues = about.get("vMerge", "restart") != "restart" and column in above and not content
+        joins_above = about.get("vMerge", "restart") != "restart" and column in above
+        joins_left = about.get("hMerge", "restart") != "restart" and bool(row)
+        # Unless it has text, a cell that is merged away is not read, so that it takes no list number.
+        is_covered = (joins_above or joins_left) and not any((t.text or "").strip() for t in element.iter("{*}t"))
+        content = "" if is_covered else self._flattened(self._content(element))
+        continues = joins_above and not content
         if continues:
             holder = self._merges[column] = above[column]
             holder[column] = replace(merged := as_cell(holder[column]), rowspan=merged.rowspan + 1)
-        elif about.get("hMerge", "restart") != "restart" and row and not content:
+        elif joins_left and not content:
             start = next((at for at in range(column - 1, max(column - _WIDEST_SPAN, 0), -1) if row[at]), 0)
             row[start] = replace(as_cell(row[start]), colspan=column + width - start)
         else:

@@ -96,6 +96,8 @@ class Flow:
             text, spans = prefixed(self._opening or (marker if level else None), text, spans)
             self._opening = ""
             pieces.insert(0, self._block(text, spans, look, level, item))
+        elif marker and next(element.iterancestors(f"{TABLE}table-cell"), None) is not None:  # a column of numbers
+            pieces.insert(0, Paragraph(marker, **self.place))
         return pieces
 
     def _block(self, text: str, spans: tuple[Span, ...], look: Look, level: int, item: _Item | None) -> Block:

@@ -21,7 +21,7 @@ from pipes_core.parsing.cells import BULLET_IN_CELL
 from pipes_core.parsing.spans import Styles
 from pipes_workers.readers.rtf.definitions import BODY_TEXT
 from pipes_workers.readers.word.styles import StyleKind
-from pipes_workers.readers.word.tables import CellShape, DraftRow, laid_out
+from pipes_workers.readers.word.tables import CellShape, DraftRow, is_covered, laid_out
 
 _ROWS_PER_BATCH = 256
 _LOOK_OF_A_HEADING = frozenset(("bold", "italic", "underline"))
@@ -89,6 +89,8 @@ class Story:
         if any(text.strip() for text, _, _ in self.runs):
             self._builder.add(self._gap)
             self._write(BULLET_IN_CELL if shape.marker is None else shape.marker)
+        elif shape.marker and not is_covered(self.cell_shapes, len(self._cells)):  # as in a column of numbers
+            self._builder.add(self._gap + shape.marker)
         self.runs.clear()
         self._gap = gap
 

@@ -25,6 +25,11 @@ class DraftRow(NamedTuple):
     is_header: bool
 
 
+def is_covered(shapes: Sequence[CellShape], index: int) -> bool:
+    """Whether a row's cell is merged into another, unless it has text."""
+    return any(shape.joins_left or shape.joins_above for shape in shapes[index : index + 1])
+
+
 def laid_out(drafts: list[DraftRow]) -> list[Row]:
     """A cell spans each column that another row divides it into, and the cells that join it."""
     edges = _column_edges(drafts)
