@@ -30,8 +30,8 @@ class InlineText(TextBuilder):
         if not text:
             self.gap = self.gap or " "
             return
-        if "\n" in text or "\t" in text:
-            text = _SPACES.sub(" ", text.replace("\n", " ").replace("\t", " "))
+        if "\n" in text or "\t" in text or "\r" in text:
+            text = _SPACES.sub(" ", text.replace("\n", " ").replace("\t", " ").replace("\r", " "))
         elif "  " in text:
             text = _SPACES.sub(" ", text)
         look = self.look

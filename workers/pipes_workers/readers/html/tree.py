@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from pipes_core.model.tags import STYLES
 from pipes_workers.readers.patterns import regex
@@ -38,9 +38,15 @@ def parse_html(markup: str, *, is_xml: bool = False) -> LexborHTMLParser:
     tree = _tree(_XML_SYNTAX.sub(_as_html, markup) if is_xml else markup)
     if tree.body is None:  # a frame set, whose text for other browsers is all that the file holds
         return _tree(_FRAME_TAG.sub(lambda tag: f"<iframe{tag[2]}></iframe>" if tag[2] else "", markup))
-    if tree.body.first_child is None and not is_xml:  # <title/> or <script/> may have swallowed the page
-        return parse_html(markup, is_xml=True)
-    return tree
+    return parse_html(markup, is_xml=True) if not is_xml and _may_be_swallowed(tree.body) else tree
+
+
+def _may_be_swallowed(body: LexborNode) -> bool:
+    """`<title/>`, `<script/>` and `<iframe/>` take the rest of the page for their text."""
+    last = body
+    while (child := last.last_child) is not None and child.is_element_node:
+        last = child
+    return body.first_child is None or (last.tag in ("iframe", "script") and "</html>" in last.text().lower())
 
 
 def _own_charset(data: bytes) -> str | None:
