@@ -70,6 +70,7 @@ BY_CONTENT = [
     (b"From ada@example.org Mon Jun  1 10:00:00 2009\n" + MAIL, "application/mbox"),
     (b"77        \n" + MAIL, "message/x-emlx"),
     (b"From: <Saved by Blink>\nMIME-Version: 1.0\nContent-Type: multipart/related;\n\n", "multipart/related"),
+    (b"Content-Type: multipart/mixed;\n boundary=b\n\n--b\n\nPears\n--b--\n", "message/rfc822"),
     (b'MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary="b"\n\n--b\n\n' + PDF, "message/rfc822"),
     (b'\xef\xbb\xbf [{"a": 1}]', "application/json"),
     (b'a,b\n1,"x, y"\n2,3\n', "text/csv"),

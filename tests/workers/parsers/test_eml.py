@@ -181,3 +181,8 @@ def test_a_saved_page_is_its_text_with_its_pictures_inline(parse):
 def test_apple_mails_own_notes_stay_out(parse):
     message = b"From: ana@example.org\nSubject: Hi\n\nbody\n"
     assert texts(parse(b"%d   \n%b<?xml version='1.0'?><plist/>" % (len(message), message)))[-1] == "body"
+
+
+def test_the_first_boundary_may_follow_the_header_with_no_blank_line(read):
+    message = "Subject: Pears\n" + multipart("mixed", part("text/plain", "Ripe.")).replace("\n\n", "\n", 1)
+    assert texts(read(message)) == ["Pears", "Ripe."]

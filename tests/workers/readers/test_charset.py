@@ -63,3 +63,7 @@ def test_a_bad_byte_in_utf_8_costs_only_itself():
 
 def test_strings_that_end_in_zero_are_not_taken_for_utf_16():
     assert marked_charset(b"hello\0world\0") is None
+
+
+def test_text_that_is_labelled_ascii_and_is_not_is_detected():
+    assert decode(JAPANESE.encode("cp932"), "US-ASCII") == JAPANESE

@@ -6,6 +6,7 @@ from pipes_workers.readers.patterns import regex
 
 _HEADERS = regex(rb"(?:[\w.-]++[ \t]?:[^\n]*+\n(?:[ \t][^\n]*+\n)*+)++")
 _NAME = regex(rb"^[\w.-]+", re.MULTILINE)
+_MULTIPART = regex(rb"content-type: *+multipart/[^:]*?boundary=")
 # RFC 4155: the sender, and then the time and the year. Where those are missing, a message must follow.
 _MBOX_START = regex(rb"From \S[^\n]*+\n")
 _MBOX_DATE = regex(rb" \d\d?:\d\d\S{0,3} (?:\S{1,9} )?\d{4}\b")
@@ -41,6 +42,8 @@ def _message_type(head: bytes, start: int) -> str | None:
     names = set(_NAME.findall(headers))
     if b"multipart/related" in headers and names.isdisjoint(_OF_DELIVERY):
         return "multipart/related"
+    if _MULTIPART.match(headers):
+        return "message/rfc822"
     # A memo has From, To and Subject too, but no address in them.
     is_addressed = b"from" in names and b"@" in headers
     known = len(names & _FROM_SOFTWARE) + len(names & _FROM_PEOPLE) + any(name.startswith(b"x-") for name in names)

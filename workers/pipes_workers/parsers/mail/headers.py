@@ -23,7 +23,7 @@ _ADDRESS_FIELDS = ("from", "sender", "reply-to", "to", "cc", "bcc")
 _PLUMBING = ("content-t", "mime-version", "dkim-", "domainkey-", "arc-", "x-google-dkim-")
 
 _FIELD = regex(rb"\r?\n([!-9;-~]++)[ \t]*+:([^\n]*+(?:\n[ \t][^\n]*+)*+)")
-_STRAY_LINE = regex(rb"\r?\n[^\r\n][^\n]*+(?=\n[\w-]++:)")
+_STRAY_LINE = regex(rb"\r?\n(?!--)[^\r\n][^\n]*+(?=\n[\w-]++:)")
 _BLANK_LINE = regex(rb"\n\r?\n")
 _ENCODED_WORD = regex(r"=\?([^?*\s]++)[^?\s]*+\?([bq])\?([^?]*+)\?=(?:\s++(?==\?[^?\s]++\?[bq]\?))?", re.IGNORECASE)
 _QUOTED = r'"(?:[^"\\]|\\.)*+"?'

@@ -77,7 +77,7 @@ def source_text(source: Source, declared_charset: str | None = None) -> Iterator
 def _decoded(pieces: Iterator[bytes], label: str | None) -> Iterator[str]:
     piece = next(pieces, b"")
     marked = marked_charset(piece)
-    declared = _codec(label) if label else None
+    declared = _codec(label) if label and label.lower() != "us-ascii" else None  # mail's default, which says nothing
     if declared == "utf-8":  # where that is true, it shows
         declared = None
     if not (marked or declared):
