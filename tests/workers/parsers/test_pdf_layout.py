@@ -223,6 +223,13 @@ def test_a_line_may_run_against_its_page(blocks, other, drawn, read):
     assert texts(blocks(show(50, 700, other) + show(50, 500, drawn), pdf=pdf))[1] == read
 
 
+def test_the_tail_of_an_arabic_letter_does_not_close_the_gap_between_words(blocks):
+    pdf = Pdf()  # an italic f has such a tail
+    mapping = pdf.stream("begincmap 3 beginbfchar <66> <0631> <6f> <062f> <6e> <0646> endbfchar endcmap")
+    pdf.fonts += f" /T << /Type /Font /Subtype /Type1 /BaseFont /Times-Italic /ToUnicode {mapping} >>"
+    assert texts(blocks("BT /T 10 Tf 300 700 Td [(no) -230 (fo)] TJ ET", pdf=pdf)) == ["در دن"]
+
+
 def test_words_that_groff_parts_by_letter_spacing_stay_apart(parse):
     content = "BT /R 10 Tf 50 400 Td (Pear) Tj 2.8 Tc (sr) Tj 0 Tc 32.25 0 Td (ipen late) Tj ET"
     link = "<< /Subtype /Link /Rect [99 395 130 410] /A << /S /URI /URI (https://example.org/) >> >>"

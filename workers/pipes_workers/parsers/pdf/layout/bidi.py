@@ -53,7 +53,11 @@ def reordered(line: Line, page: TextPage) -> list[Line]:
 def _glyphs(line: Line, page: TextPage) -> list[_Glyph]:
     """In their visual order. Characters that share a box are one glyph, and a mark goes with the letter under it."""
     glyphs, marks = [], []
-    characters = [(page.box(index), c) for index, c in enumerate(line.text, line.start) if c != NOTHING]
+    characters = [
+        (page.tailless_box(index) if bidirectional(c) == "AL" else page.box(index), c)
+        for index, c in enumerate(line.text, line.start)
+        if c != NOTHING
+    ]
     for (left, _, right, _), group in groupby(characters, key=lambda character: character[0]):
         text = "".join([character for _, character in group]).replace(HYPHEN, "-")
         kinds = [bidirectional(character) for character in text]

@@ -2,7 +2,7 @@
 
 import re
 from codecs import utf_16_le_decode
-from ctypes import byref, c_float
+from ctypes import byref, c_double, c_float
 from struct import Struct
 
 from pipes_workers.parsers.pdf.pdfium import Box, Handle, buffer_of, lib
@@ -73,6 +73,14 @@ class TextPage:
         _loose_box(self.handle, index, _floats_pointer)
         left, top, right, bottom = _four_floats(_floats)
         return (left, bottom, right, top) if self.is_plain else self.framed(left, bottom, right, top)
+
+    def tailless_box(self, index: int) -> Box:
+        """The box without what hangs to the left of the character's origin, as the tail of an Arabic reh does."""
+        _loose_box(self.handle, index, _floats_pointer)
+        left, top, right, bottom = _four_floats(_floats)
+        x = c_double()
+        lib.FPDFText_GetCharOrigin(self.handle, index, byref(x), byref(c_double()))
+        return self.framed(x.value if not self.turn and left < x.value < right else left, bottom, right, top)
 
     def _load(self, page: Handle) -> None:
         self.handle: Handle = lib.FPDFText_LoadPage(page)
