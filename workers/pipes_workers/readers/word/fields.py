@@ -4,14 +4,13 @@ import re
 
 from pipes_workers.readers.patterns import regex
 from pipes_workers.readers.text.symbol_fonts import symbol_text
+from pipes_workers.readers.word.equation_fields import equation_field_text
 
 _ARGUMENT = regex(r'"([^"]*)"?|(\S+)')
 _SWITCHES_WITH_ARGUMENT = ("\\l", "\\o", "\\t", "\\*")
 _BUTTON = regex(r"\s*(?:MACRO|GOTO)BUTTON\s+\S+\s(.*)", re.IGNORECASE | re.DOTALL)
 _SYMBOL = regex(r'\s*SYMBOL\s+(\d{1,4})\b(?:\s+\\f\s*"?([\w ]*\w))?', re.IGNORECASE)
 _EQUATION = regex(r"\s*EQ\s", re.IGNORECASE)
-_RUBY = regex(r"\\s\\up ?\d+\(([^()]*)\)[,;]([^()]*)\)")
-_SWITCH = regex(r'\\\* *(?:"[^"]*"|\S+)|\\[a-z]+ ?\d*', re.IGNORECASE)
 
 
 def hyperlink(instruction: str) -> str | None:
@@ -39,7 +38,6 @@ def instruction_text(instruction: str) -> str:
     if button := _BUTTON.match(instruction):
         return button[1]
     if equation := _EQUATION.match(instruction):
-        ruby = _RUBY.search(instruction)
-        return f"{ruby[2]}({ruby[1]})" if ruby else _SWITCH.sub("", instruction[equation.end() :]).strip()
+        return equation_field_text(instruction[equation.end() :])
     found = _SYMBOL.match(instruction)
     return symbol_text(chr(int(found[1])), found[2]) if found else ""
