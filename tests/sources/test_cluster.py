@@ -56,12 +56,14 @@ def test_a_cluster_writes_what_one_machine_does_even_if_a_worker_is_killed(folde
 
 
 def test_a_stopped_job_finishes_only_what_the_cluster_has_begun(folder):
-    folder.put({f"{n}.script": f"sleep 0.1\nsay {n}" for n in range(300)})
+    """The quick files come first, so that slow ones are taken in a convoy."""
+    folder.put({f"{n:03}.script": "say quick" if n < 200 else "sleep 0.3\nsay slow" for n in range(500)})
     backlog, done = Backlog(), []
 
-    def stop_at_first(outcomes):
+    def stop_after_the_quick(outcomes):
         done.extend(outcome.key for outcome in outcomes)
-        backlog.stop()
+        if len(done) > 100:
+            backlog.stop()
 
     with loopback_cluster(folder.root, 1) as (address, _):
         plan = load_plan(None, folder.settings(cluster=address))
@@ -70,8 +72,8 @@ def test_a_stopped_job_finishes_only_what_the_cluster_has_begun(folder):
         for emitter in plan.emitters.values():
             emitter.prepare()
         with closing(ClusterLane(plan, lambda: backlog.is_stopped)) as lane:
-            lane.run(backlog.take, stop_at_first, backlog.stop)
-    assert 0 < len(done) < 300
+            lane.run(backlog.take, stop_after_the_quick, backlog.stop)
+    assert 100 < len(done) < 500
     assert sorted(folder.outputs()) == sorted(f"{key}.txt" for key in done)
 
 
