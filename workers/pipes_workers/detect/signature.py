@@ -84,7 +84,7 @@ _AT_START: dict[bytes, _Rule] = {
     b"\x09\0\x04\0": _if(rb".{6}[\x10\x20\x40]\0", "application/vnd.ms-excel.sheet.2"),
     b"\x09\x02\x06\0": _if(rb".{6}[\x10\x20\x40]\0", "application/vnd.ms-excel.sheet.3"),
     b"\x09\x04\x06\0": _if(rb".{6}[\x10\x20\x40]\0", "application/vnd.ms-excel.sheet.4"),
-    b"\x09\x08": _if(rb"..[\x08\x10]\0\0[\x05\x06]\x05\0", "application/vnd.ms-excel"),
+    b"\x09\x08": _if(rb"..([\x08\x10]\0\0[\x05\x06]\x05\0|\x08\0\0\0(\x10\0|\0\x10))", "application/vnd.ms-excel"),
     b"\xffWPC": "application/vnd.wordperfect",
     b"\xe4\x52\x5c\x7b\x8c\xd8\xa7\x4d": "application/onenote",
     b"ITSF\x03\0": "application/vnd.ms-htmlhelp",
