@@ -12,7 +12,7 @@ from typing import Self
 from msgspec.structs import replace
 
 from docpipes.job.backlog import Backlog
-from docpipes.job.lane import Lane, LaneLike
+from docpipes.job.lanes.lane import Lane, LaneLike
 from docpipes.job.ledger import Ledger
 from docpipes.job.plan import Outcome, Plan
 from docpipes.job.summary import Summary
@@ -24,7 +24,7 @@ from pipes_core.registry import Registration
 
 _WORKERS_PER_LANE = 4
 _TICK = 0.1
-_CLUSTER_LANE = Registration("docpipes.job.cluster:ClusterLane", "dask", "docpipes")
+_CLUSTER_LANE = Registration("docpipes.job.lanes.cluster:ClusterLane", "dask", "docpipes")
 
 
 class Observer:
@@ -189,7 +189,7 @@ def _start_lanes(plan: Plan, backlog: Backlog, stack: ExitStack) -> list[LaneLik
     count = min(workers, plan.job.lanes or math.ceil(workers / _WORKERS_PER_LANE))
     kind: Callable[[Plan, int, Callable[[], bool]], LaneLike] = Lane
     if count > 1:
-        from docpipes.job.lane_process import LaneProcess
+        from docpipes.job.lanes.process import LaneProcess
 
         kind = LaneProcess
     lanes = []

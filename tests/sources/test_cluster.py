@@ -9,7 +9,7 @@ import pytest
 from benchmarks.cluster import loopback_cluster
 from docpipes import ConfigError, ServiceError
 from docpipes.job.backlog import Backlog
-from docpipes.job.cluster import ClusterLane
+from docpipes.job.lanes.cluster import ClusterLane
 from docpipes.job.loading import load_plan
 from docpipes.job.plan import Work
 from docpipes.job.runner import Observer, Runner

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 import msgspec
 
 from docpipes.job.building import build
-from docpipes.job.fetching import FetchersByScheme
+from docpipes.job.lanes.fetching import FetchersByScheme
 from docpipes.job.loading import default_state
 from docpipes.job.plan import Plan
 from docpipes.redaction import bare_url

@@ -7,8 +7,8 @@ from contextlib import ExitStack
 from queue import SimpleQueue
 from weakref import WeakValueDictionary
 
-from docpipes.job.committer import commit
-from docpipes.job.delivery import Delivery, Parsing
+from docpipes.job.lanes.committer import commit
+from docpipes.job.lanes.delivery import Delivery, Parsing
 from docpipes.job.lock import lock_job
 from docpipes.job.plan import Outcome, Work
 from pipes_core.connectors import Emitter, Task

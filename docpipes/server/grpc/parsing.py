@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from docpipes.job.fetching import input_for
+from docpipes.job.lanes.fetching import input_for
 from docpipes.server.grpc.calls import MESSAGE_LIMIT, Call
 from docpipes.server.grpc.emitting import Outlet
 from docpipes.server.grpc.fitting import fitted

@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
-from docpipes.job.unpacking import embedded_file_name
+from docpipes.job.lanes.unpacking import embedded_file_name
 from docpipes.server.http.reply import Events
 from docpipes.server.http.tika.content import Reading
 from docpipes.server.http.tika.keys import as_csv, record_of

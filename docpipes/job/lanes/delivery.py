@@ -7,8 +7,8 @@ from itertools import chain
 from tempfile import SpooledTemporaryFile
 from typing import IO, Protocol, cast
 
+from docpipes.job.lanes.unpacking import Unpacker
 from docpipes.job.plan import Outcome
-from docpipes.job.unpacking import Unpacker
 from pipes_core.connectors import Emitter, Task
 from pipes_core.errors import RejectedError, ServiceError
 from pipes_core.model.events import DocumentEvent, EnvelopeEvent, StatusEvent

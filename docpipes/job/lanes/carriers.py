@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from docpipes.job.backlog import LARGE
-from docpipes.job.delivery import Delivery
-from docpipes.job.fetching import Fetchers
+from docpipes.job.lanes.delivery import Delivery
+from docpipes.job.lanes.fetching import Fetchers
 from docpipes.job.plan import Outcome, Work
 from docpipes.job.threads import Threads
 from pipes_core.connectors import Emitter

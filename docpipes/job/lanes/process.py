@@ -13,14 +13,14 @@ from multiprocessing.connection import Connection, Pipe
 from queue import SimpleQueue
 from typing import Any, NoReturn
 
-from docpipes.job.carriers import Take
-from docpipes.job.committer import Report
-from docpipes.job.lane import Lane
+from docpipes.job.lanes.carriers import Take
+from docpipes.job.lanes.committer import Report
+from docpipes.job.lanes.lane import Lane
 from docpipes.job.plan import Outcome, Plan, Work
 from pipes_core.errors import BootError, DocpipesError, ServiceError, describe
 from pipes_core.model.status import Reason
 
-_PROGRAM = "import sys; sys.path[:] = sys.argv[2:]; from docpipes.job.lane_process import main; main(int(sys.argv[1]))"
+_PROGRAM = "import sys; sys.path[:] = sys.argv[2:]; from docpipes.job.lanes.process import main; main(int(sys.argv[1]))"
 _LARGEST_BATCH = 16
 _QUICK = 0.02
 _TICK = 0.1

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from distributed import Worker, get_worker, secede
 
 import docpipes
-from docpipes.job.lane import Lane
+from docpipes.job.lanes.lane import Lane
 from docpipes.job.plan import Outcome, Plan, Work
 from pipes_core.errors import BootError, DocpipesError, ServiceError, describe
 

@@ -5,9 +5,9 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
-from docpipes.job.carriers import Carriers, Take
-from docpipes.job.committer import Committer, Report
-from docpipes.job.fetching import Fetchers
+from docpipes.job.lanes.carriers import Carriers, Take
+from docpipes.job.lanes.committer import Committer, Report
+from docpipes.job.lanes.fetching import Fetchers
 from docpipes.job.plan import Outcome, Plan, Work
 from docpipes.job.threads import Threads
 from pipes_core.supervisor.supervisor import Supervisor

@@ -14,9 +14,9 @@ from typing import Any
 from distributed import Client, KilledWorker
 
 import docpipes
-from docpipes.job.carriers import Take
-from docpipes.job.cluster.remote import Order, close_lane, open_lane, run_batch, wind_down_lane
-from docpipes.job.committer import Report
+from docpipes.job.lanes.carriers import Take
+from docpipes.job.lanes.cluster.remote import Order, close_lane, open_lane, run_batch, wind_down_lane
+from docpipes.job.lanes.committer import Report
 from docpipes.job.plan import Outcome, Plan, Work
 from pipes_core.errors import ConfigError, DocpipesError, ServiceError, describe
 from pipes_core.model.status import Reason
