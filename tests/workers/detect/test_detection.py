@@ -55,6 +55,7 @@ BY_CONTENT = [
     (b"\0\0\0\x18ftypisom", "video/mp4"),
     (b"OggS" + bytes(24) + b"OpusHead", "audio/opus"),
     (b"\x09\x04\x06\0\0\0\x10\0\0\0", "application/vnd.ms-excel.sheet.4"),
+    (b"\x09\x08\x08\0\0\0\x10\0\0\0\0\0", "application/vnd.ms-excel"),
     (plistlib.dumps([1], fmt=plistlib.FMT_BINARY), "application/x-bplist"),
     (plistlib.dumps([1]), "application/x-plist"),
     (b"<!-- a licence -->\n<HTML><BODY>Hello", "text/html"),
