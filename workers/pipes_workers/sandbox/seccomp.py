@@ -16,11 +16,12 @@ from pipes_workers.sandbox import kernel
 from pipes_workers.sandbox.syscalls import NUMBERS
 
 # linux/filter.h and linux/seccomp.h
-_LOAD, _AND, _JUMP_IF_EQUAL, _RETURN = 0x20, 0x54, 0x15, 0x06
+_LOAD, _AND, _JUMP_IF_EQUAL, _JUMP_IF_AT_LEAST, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x06
 _KILL, _ERRNO, _ALLOW = 0x80000000, 0x00050000, 0x7FFF0000
 _DENY = _ERRNO | errno.EPERM
 _NUMBER_OFFSET, _ARCHITECTURE_OFFSET, _ARGUMENTS_OFFSET = 0, 4, 16
 _SET_MODE_FILTER = 1
+_LONGEST_LIST = 8
 
 _CLONE_THREAD = 0x10000
 _TCGETS, _TIOCGWINSZ, _FIONREAD, _FIONBIO, _FIONCLEX, _FIOCLEX = 0x5401, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451
@@ -55,9 +56,14 @@ _VERDICTS = {"clone3": _ERRNO | errno.ENOSYS, "seccomp": _DENY}  # clone3 hides 
 
 def install() -> None:
     at_itself = _tested(_Test(0, (os.getpid(),)))
-    program = (
-        shared_rules() + b"".join(_rule(name, at_itself) for name in _ONLY_AT_ITSELF) + _instruction(_RETURN, _DENY)
-    )
+    start = [
+        _instruction(_LOAD, _ARCHITECTURE_OFFSET),
+        _instruction(_JUMP_IF_EQUAL, kernel.architecture()[1], if_true=1),
+        _instruction(_RETURN, _KILL),
+        _instruction(_LOAD, _NUMBER_OFFSET),
+        *(_rule(*rule) for rule in _numbered(dict.fromkeys(_ONLY_AT_ITSELF, at_itself))),
+    ]
+    program = b"".join(start) + shared_rules()
     buffer = ctypes.create_string_buffer(program)
     header = struct.pack("HP", len(program) // 8, ctypes.addressof(buffer))
     kernel.syscall(kernel.number("seccomp"), _SET_MODE_FILTER, 0, header)
@@ -66,21 +72,26 @@ def install() -> None:
 @cache
 def shared_rules() -> bytes:
     """The part of the program that is the same for every worker."""
-    program = [
-        _instruction(_LOAD, _ARCHITECTURE_OFFSET),
-        _instruction(_JUMP_IF_EQUAL, kernel.architecture()[1], if_true=1),
-        _instruction(_RETURN, _KILL),
-        _instruction(_LOAD, _NUMBER_OFFSET),
-    ]
-    program += [_rule(name, _tested(test)) for name, test in _TESTS.items()]
-    plain = [name for name in NUMBERS if name not in _TESTS and name not in _ONLY_AT_ITSELF]
-    program += [_rule(name, _instruction(_RETURN, _VERDICTS.get(name, _ALLOW))) for name in plain]
-    return b"".join(program)
+    plain = {name: _instruction(_RETURN, _VERDICTS.get(name, _ALLOW)) for name in NUMBERS.keys() - _ONLY_AT_ITSELF}
+    return _search(_numbered(plain | {name: _tested(test) for name, test in _TESTS.items()}))
 
 
-def _rule(name: str, body: bytes) -> bytes:
-    number = kernel.number(name)
-    return b"" if number is None else _instruction(_JUMP_IF_EQUAL, number, if_false=len(body) // 8) + body
+def _numbered(bodies: dict[str, bytes]) -> list[tuple[int, bytes]]:
+    """Those that this architecture has, in order."""
+    return sorted((number, body) for name, body in bodies.items() if (number := kernel.number(name)) is not None)
+
+
+def _search(rules: list[tuple[int, bytes]]) -> bytes:
+    """By halves: the kernel runs a new program once for every call's number, and a plain list made that slow."""
+    if len(rules) <= _LONGEST_LIST:
+        return b"".join(_rule(*rule) for rule in rules) + _instruction(_RETURN, _DENY)
+    middle = len(rules) // 2
+    lower, upper = _search(rules[:middle]), _search(rules[middle:])
+    return _instruction(_JUMP_IF_AT_LEAST, rules[middle][0], if_true=len(lower) // 8) + lower + upper
+
+
+def _rule(number: int, body: bytes) -> bytes:
+    return _instruction(_JUMP_IF_EQUAL, number, if_false=len(body) // 8) + body
 
 
 def _tested(test: _Test) -> bytes:
