@@ -21,16 +21,17 @@ def main(arguments: Namespace) -> int:
         for batch in batches:
             last[:] = batch[-1:]
             yield from batch
-            sys.stdout.buffer.flush()
+            stdout.flush()
 
     with (
+        # A buffer of our own, since PYTHONUNBUFFERED would make a system call of every block.
+        open(sys.stdout.fileno(), "wb", buffering=1 << 16, closefd=False) as stdout,
         Supervisor(**given_settings(arguments)) as supervisor,
         supervisor.stream(source, name=arguments.name) as stream,
     ):
-        sys.stdout.buffer.writelines(output.encode(live(stream.batches())))
+        stdout.writelines(output.encode(live(stream.batches())))
     assert isinstance(last[0], StatusEvent)
     status = last[0].status
     if status.reason:
-        sys.stdout.buffer.flush()
         print(f"docpipes: {arguments.file}: {status.code} ({status.reason}): {status.message}", file=sys.stderr)
     return 2 if status.reason is Reason.FETCH_ERROR else int(status.code is not StatusCode.SUCCESS)
