@@ -20,6 +20,7 @@ from pipes_core.settings import LocalPath
 from pipes_emitters.durability import sync
 from pipes_emitters.rendered import RenderedEmitter
 
+_BUFFER = 1 << 16
 # Faults of one name. Any other, such as a full disk, is the destination's.
 _OF_ONE_NAME = {errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.EEXIST, errno.EINVAL, errno.EILSEQ, errno.EXDEV}
 
@@ -57,8 +58,7 @@ class FilesEmitter(RenderedEmitter, kw_only=True):
                 self._scratch = None
 
     def write(self, task: Task, events: Iterator[DocumentEvent]) -> None:
-        with open(self._stage(task), "wb", buffering=1 << 16) as file:
-            file.writelines(self.rendered(events))
+        _write_file(self._stage(task), self.rendered(events))
 
     def attach(self, task: Task, name: str, content: IO[bytes]) -> None:
         folder = self._stage(task) + EMBEDDED_SUFFIX
@@ -104,7 +104,8 @@ class FilesEmitter(RenderedEmitter, kw_only=True):
         if task.key not in self._staged:
             with self._making_scratch:  # one for each lane, since another job may share the output
                 self._scratch = self._scratch or Scratch(self._staging)
-                self._staged[task.key] = f"{self._scratch.path}/{next(self._numbers)}"
+                # ext4 searches a folder's block name by name, and fewer long names fit in one.
+                self._staged[task.key] = f"{self._scratch.path}/{next(self._numbers):032}"
         return self._staged[task.key]
 
     def _target(self, task: Task, suffix: str) -> str:
@@ -129,6 +130,20 @@ class FilesEmitter(RenderedEmitter, kw_only=True):
                 found.add(folder)
                 folder = os.path.dirname(folder)
         return found
+
+
+def _write_file(path: str, pieces: Iterator[bytes]) -> None:
+    """Making a file object would cost about as much as rendering a tiny document."""
+    descriptor, held = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666), bytearray()
+    try:
+        for piece in pieces:
+            held += piece
+            while len(held) > _BUFFER:
+                del held[: os.write(descriptor, held)]
+        while held:
+            del held[: os.write(descriptor, held)]
+    finally:
+        os.close(descriptor)
 
 
 def _make_folders(path: str) -> None:
