@@ -17,6 +17,7 @@ from pipes_core.address import Address
 from pipes_core.settings import KIB
 
 _TIME_TO_ASK = 1.0
+_TCP_NOTSENT_LOWAT = getattr(socket, "TCP_NOTSENT_LOWAT", 25)  # linux/tcp.h; conda's Python lacks the name
 
 
 @asynccontextmanager
@@ -52,7 +53,7 @@ def _listen(address: Address) -> socket.socket:
     listener = listen(address)
     # Connections inherit both. Without the second, megabytes in the kernel would hide a slow reader's progress.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, 128 * KIB)
+    listener.setsockopt(socket.IPPROTO_TCP, _TCP_NOTSENT_LOWAT, 128 * KIB)
     return listener
 
 
