@@ -27,9 +27,9 @@ def read_job_file(path: str) -> LocatedMapping:
     except OSError as error:
         raise ConfigError(f"cannot read {describe(error)}") from error
     except yaml.MarkedYAMLError as error:
-        raise Place(path, error.problem_mark.line + 1 if error.problem_mark else None).error(
-            _explained(error)
-        ) from error
+        hint = "; the file has a non-breaking space, which YAML takes for a letter" * ("\xa0".encode() in text)
+        place = Place(path, error.problem_mark.line + 1 if error.problem_mark else None)
+        raise place.error(_explained(error) + hint) from error
     except yaml.YAMLError as error:
         raise ConfigError(f"{path}: this is not UTF-8 or UTF-16 text; save it as UTF-8") from error
     except RecursionError as error:

@@ -166,3 +166,8 @@ def test_a_glob_matches_an_accent_however_it_is_composed(glob):
         True,
         False,
     ]
+
+
+def test_a_pasted_non_breaking_space_is_named(load):
+    with pytest.raises(ConfigError, match=r"line 2: .*non-breaking space"):
+        load("source:\xa0docs\noutput: out\n")
