@@ -44,7 +44,7 @@ class Service:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.settings = plan.job.server
-        self.tls = self.settings.tls and tls_context(self.settings.tls)
+        self.tls = tls_context(self.settings.tls) if self.settings.tls else None
         self.supervisor = Supervisor(replace(plan.parse_settings, isolation=plan.job.isolation or "per-document"))
         self.space = Space(self.settings.max_spool)
         self.turns = _TURNS_PER_WORKER * self.supervisor.workers
