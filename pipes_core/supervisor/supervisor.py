@@ -1,4 +1,4 @@
-"""The one parse path. The library, the CLI, jobs and servers all go through `Supervisor.stream`."""
+"""The one parse path. The library, the CLI, jobs and servers go through `stream`; a job's small files try `convoy`."""
 
 import os
 import weakref
