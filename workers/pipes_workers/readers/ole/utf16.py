@@ -13,7 +13,7 @@ def wide_text(data: bytes) -> str:
 
 def terminated_text(data: bytes) -> str:
     """What precedes the first NUL."""
-    return utf_16_le_decode(data, "replace", True)[0].partition("\0")[0]
+    return wide_text(data).partition("\0")[0]
 
 
 def positioned_text(data: bytes) -> str:
