@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP_INSTALL := $(BIN)/python -m pip install -q -c constraints.txt
+COMPILED := $(wildcard $(patsubst %.pxd,%.p[yx]*,$(shell find workers pipes_core -name "*.pxd")))
 
 .PHONY: demo test lint install
 
@@ -22,7 +23,7 @@ install: .venv/installed
 	$(PIP_INSTALL) -e .
 	touch $@
 
-.venv/installed: pyproject.toml constraints.txt $(wildcard workers/pipes_workers/parsers/pdf/*/*.p[yx]*) | $(BIN)/python
+.venv/installed: pyproject.toml constraints.txt $(COMPILED) | $(BIN)/python
 	$(PIP_INSTALL) -e ".[all,dev]"
 	touch $@ .venv/base-installed
 

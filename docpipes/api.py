@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from pipes_core.errors import ConfigError
 from pipes_core.model.document import Document
-from pipes_core.settings import DOCUMENT_LIMITS, ParseSettings
+from pipes_core.settings import DOCUMENT_LIMITS, ParseSettings, per_document
 from pipes_core.supervisor.input import Input, Parseable
 from pipes_core.supervisor.machine import sized
 from pipes_core.supervisor.parse import ParseOptions
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 # Workers are forked only when all others are busy. The spares let one thread hold several streams open.
 _SPARE_WORKERS = 16
-_DOCUMENT_SETTINGS = ("passwords", "charset", "ocr", "detect_only", "omit")
 _DEFAULTS = pickle.dumps(ParseSettings())
 
 
@@ -117,7 +116,7 @@ def _supervisor_for(named: dict[str, Any]) -> tuple[Supervisor, ParseOptions]:
 
 def _with_document_settings(settings: ParseSettings, given: ParseSettings) -> ParseSettings:
     limits = replace(settings.limits, **{name: getattr(given.limits, name) for name in DOCUMENT_LIMITS})
-    return replace(settings, limits=limits, **{name: getattr(given, name) for name in _DOCUMENT_SETTINGS})
+    return replace(settings, limits=limits, **{name: getattr(given, name) for name in per_document(ParseSettings)})
 
 
 # Settings hold dicts, so their pickles are the keys. A supervisor that drops out stops after its last stream.

@@ -5,7 +5,9 @@ import inspect
 import json
 import re
 import textwrap
+from functools import cache
 from importlib import import_module
+from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
@@ -74,6 +76,7 @@ PLAIN = {
 }
 
 
+@cache
 def docstrings(cls):
     found = {}
     for base in reversed(cls.__mro__):
@@ -204,9 +207,11 @@ def schema(kind):
     return {}
 
 
+@cache
 def syntax_tree(module):
-    origin = Path(find_spec(module).origin)  # a compiled module lies beside its source
-    return ast.parse(origin.with_name(origin.name.partition(".")[0] + ".py").read_text("utf-8"))
+    package = module.rpartition(".")[0]  # by its folders, since `find_spec` may give a module's compiled form
+    spec = PathFinder.find_spec(module, find_spec(package).submodule_search_locations) if package else find_spec(module)
+    return ast.parse(Path(spec.origin).read_text("utf-8"))
 
 
 def definition(module, name):

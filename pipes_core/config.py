@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
@@ -56,8 +57,12 @@ class WrittenAt:
 def configure(kind: type[T], values: Mapping[str, Any], place: WrittenAt = WrittenAt()) -> T:
     if not values and all(not field.required for field in msgspec.structs.fields(kind)):  # type: ignore[arg-type]
         return kind()
-    result: T = _convert(values, inspect.type_info(kind), place)
+    result: T = _convert(values, _type_info(kind), place)
     return result
+
+
+# It takes milliseconds, and a server checks settings for each request.
+_type_info: Callable[[type], inspect.Type] = cache(inspect.type_info)
 
 
 def overridden(settings: S, values: Mapping[str, Any]) -> S:

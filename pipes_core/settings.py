@@ -21,6 +21,13 @@ Count = Annotated[int, Meta(ge=0)]
 # A registered name or "module:attribute"; or a mapping with that under `type`, beside the component's fields.
 ComponentSpec = Annotated[str | dict[str, Any], Meta(extra={"unit": "component"})]
 
+Wanted = Literal["text", "chunks", "everything"]
+"""What a reader of events will use, from the least to the most. The text and a root's status are the same for all.
+
+`chunks` goes without `extra`, embedded documents' hashes and the metadata of what has no text. `text` goes without any
+metadata, and without the roles in web pages unless some are to be omitted.
+"""
+
 
 class Redo(Enum):
     """Which files a job parses again when a setting with this mark changes."""
@@ -34,6 +41,8 @@ T = TypeVar("T")
 ShapesOutput = Annotated[T, Redo.ALL]
 MayRescue = Annotated[T, Redo.INCOMPLETE]
 ShapesScans = Annotated[T, Redo.SCANS]
+# Such a setting may differ from one document to the next. The others are fixed when a worker starts.
+PerDocument = Annotated[T, "per document"]
 
 
 def marked_settings(settings: Struct, mark: Redo) -> dict[str, Any]:
@@ -56,9 +65,9 @@ class Section(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unkn
 class Limits(Section, frozen=True, kw_only=True):
     """Budgets cover a root and all that it embeds."""
 
-    timeout: MayRescue[Seconds] = 3600.0
+    timeout: PerDocument[MayRescue[Seconds]] = 3600.0
     """Parse time for one document, without waits for input or consumer. The default grows by 30 s a page of OCR."""
-    progress_timeout: MayRescue[Seconds] = 60.0
+    progress_timeout: PerDocument[MayRescue[Seconds]] = 60.0
     """Parse time without a sign of progress."""
     memory: MayRescue[Annotated[int, Meta(ge=64 * MIB, extra={"unit": "bytes"})] | None] = None
     """A worker's hard cap: 2 GiB, or less where the machine or container cannot give each worker that."""
@@ -66,21 +75,21 @@ class Limits(Section, frozen=True, kw_only=True):
     """A worker that has grown past this is replaced after its document, or its batch of small ones."""
     recycle_documents: Annotated[int, Meta(ge=1)] = 10_000
     """A worker is replaced after about this many documents."""
-    embedded_depth: ShapesOutput[Annotated[int, Meta(ge=0, le=64)]] = 32
+    embedded_depth: PerDocument[ShapesOutput[Annotated[int, Meta(ge=0, le=64)]]] = 32
     """How deep documents may nest."""
-    embedded_count: ShapesOutput[Count] = 1_000_000
+    embedded_count: PerDocument[ShapesOutput[Count]] = 1_000_000
     """How many documents one root may embed."""
-    inflated: MayRescue[Bytes] = 256 * MIB
+    inflated: PerDocument[MayRescue[Bytes]] = 256 * MIB
     """Bytes that any document may inflate to, and bytes of events that it may yield."""
-    inflation_ratio: MayRescue[Count] = 200
+    inflation_ratio: PerDocument[MayRescue[Count]] = 200
     """A large input may go past `inflated`, up to this many times its own size."""
     scratch: MayRescue[Annotated[int, Meta(ge=MIB, extra={"unit": "bytes"})] | None] = None
     """Temporary files that one document may have on disk at once. Unset, 4 GiB plus four times the input's size."""
     frame: ShapesOutput[Annotated[int, Meta(ge=64 * KIB, le=GIB, extra={"unit": "bytes"})]] = 4 * MIB
     """One frame. Longer text is split, not cut."""
-    document: Bytes = 256 * MIB
+    document: PerDocument[Bytes] = 256 * MIB
     """The events of a Document that is held in memory. Streamed output has no such cap."""
-    restarts: MayRescue[Count] = 16
+    restarts: PerDocument[MayRescue[Count]] = 16
     """Fresh workers that one root may take to get past embedded documents that kill theirs."""
 
     def time_allowed(self, ocr_pages: int) -> float:
@@ -94,17 +103,12 @@ class Limits(Section, frozen=True, kw_only=True):
         return self.scratch or 4 * GIB + 4 * input_size
 
 
-# These may differ from one document to the next. The others are fixed when a worker starts.
-DOCUMENT_LIMITS = (
-    "timeout",
-    "progress_timeout",
-    "embedded_depth",
-    "embedded_count",
-    "inflated",
-    "inflation_ratio",
-    "document",
-    "restarts",
-)
+def per_document(section: type[Section]) -> tuple[str, ...]:
+    annotations = section.__annotations__.items()
+    return tuple(name for name, kind in annotations if "per document" in getattr(kind, "__metadata__", ()))
+
+
+DOCUMENT_LIMITS = per_document(Limits)
 
 
 class SpoolingSettings(Section, frozen=True, kw_only=True):
@@ -161,23 +165,23 @@ class ParseSettings(Section, frozen=True, kw_only=True):
     workers: Annotated[int, Meta(ge=1, le=1024)] | None = None
     """Parse processes: by default one for each core that the machine or container grants."""
     limits: Limits = Limits()
-    passwords: MayRescue[tuple[Secret, ...]] = ()
+    passwords: PerDocument[MayRescue[tuple[Secret, ...]]] = ()
     """Tried in turn on every encrypted document."""
-    charset: ShapesOutput[str | None] = None
+    charset: PerDocument[ShapesOutput[str | None]] = None
     """For text that is not UTF-8 and does not declare its own, such as `windows-1252`. Unset, it is guessed."""
-    detect_only: ShapesOutput[bool] = False
+    detect_only: PerDocument[ShapesOutput[bool]] = False
     """Give type, size and SHA-256 without parsing."""
     include_types: ShapesOutput[tuple[str, ...]] = ()
     """Parse only roots of these media types or their specialisations. `image/*` names a family."""
     exclude_types: ShapesOutput[tuple[str, ...]] = ()
     """Leave out roots of these types."""
-    ocr: ShapesScans[Literal["auto", "off", "force"]] = "auto"
+    ocr: PerDocument[ShapesScans[Literal["auto", "off", "force"]]] = "auto"
     """`auto` reads the text that pictures and PDF pages show and do not hold. `force` reads every PDF page anew."""
     ocr_options: ShapesScans[OcrSettings] = OcrSettings()
     sandbox: Literal["auto", "required", "off"] = "auto"
     """`auto` uses each layer that the system offers; `required` refuses to run without all of them."""
     isolation: Literal["shared", "per-document"] | None = None
-    """`per-document` gives each document a fresh worker. It is the default for servers, and `shared` elsewhere."""
+    """`per-document` gives each document a fresh worker. Unset, servers do so outside batch calls; the rest share."""
     spooling_strategy: MayRescue[SpoolingSettings] = SpoolingSettings()
     parsers: ShapesOutput[dict[str, ComponentSpec]] = {}
     """Parsers by media type, over the registered ones."""
@@ -185,7 +189,7 @@ class ParseSettings(Section, frozen=True, kw_only=True):
     """Services, by a name of your choice, that parse some media types or add to our parse of them."""
     detectors: ShapesOutput[tuple[ComponentSpec, ...] | None] = None
     """The whole detector chain, in order. Unset, ours run first and then other packages'."""
-    omit: ShapesOutput[tuple[Role, ...]] = ()
+    omit: PerDocument[ShapesOutput[tuple[Role, ...]]] = ()
     """Leave blocks with these roles out of every output."""
     detect_language: ShapesOutput[bool | None] = None
     """Run the transform `language`, after the others. Unset, it runs if an output stores rows or chunks."""

@@ -1,4 +1,7 @@
+import gc
 import os
+import sys
+from functools import cache
 
 import pytest
 from hypothesis import settings
@@ -17,8 +20,32 @@ os.environ.update(
     NO_GCE_CHECK="true",
 )
 
+# The tests start hundreds of interpreters, and each would compile the project again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 pytest_plugins = ["tests.servers", "tests.browsers"]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What the test modules import stays to the end, so the garbage collector need never look at it."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def aws_descriptions_read_once():
+    """botocore reads megabytes of JSON about its services for each session, and each connector has a session."""
+    import botocore.session
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(botocore.session, "create_loader", cache(botocore.session.create_loader))
+        yield
 
 
 @pytest.fixture(scope="session")

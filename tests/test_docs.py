@@ -104,10 +104,12 @@ def test_the_api_reference_has_every_name_that_the_guides_import(generated):
 
 def test_the_schema_takes_each_example_job():
     schema = json.loads((ROOT / "docs" / "job.schema.json").read_text())
+    jsonschema.Draft202012Validator.check_schema(schema)
+    validate = jsonschema.Draft202012Validator(schema).validate
     for path in (ROOT / "configs").glob("*.yaml"):
-        jsonschema.validate(yaml.safe_load(path.read_text()), schema)
+        validate(yaml.safe_load(path.read_text()))
     with pytest.raises(jsonschema.ValidationError):
-        jsonschema.validate({"format": "pdf"}, schema)
+        validate({"format": "pdf"})
 
 
 def anchors(page):

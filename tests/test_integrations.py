@@ -1,20 +1,21 @@
+"""Each test imports its framework, which takes seconds, so that only the process that runs it has to."""
+
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from langchain_core.embeddings import DeterministicFakeEmbedding
-from langchain_core.vectorstores import InMemoryVectorStore
-from llama_index.core.schema import MetadataMode
-
-from docpipes.integrations.langchain import DocpipesLoader
-from docpipes.integrations.llamaindex import DocpipesReader
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 REPORT = EXAMPLES / "documents" / "report.pdf"
 
 
 def test_langchain_gets_chunks_with_flat_metadata_and_a_repeat_is_an_update():
+    from langchain_core.embeddings import DeterministicFakeEmbedding
+    from langchain_core.vectorstores import InMemoryVectorStore
+
+    from docpipes.integrations.langchain import DocpipesLoader
+
     loader = DocpipesLoader(REPORT, chunks={"format": "markdown"}, workers=1)
     *_, last = documents = loader.load()
     assert last.page_content.startswith("## Next steps")
@@ -27,6 +28,8 @@ def test_langchain_gets_chunks_with_flat_metadata_and_a_repeat_is_an_update():
 
 
 def test_a_damaged_file_is_told_of_and_a_missing_one_raises(tmp_path, caplog):
+    from docpipes.integrations.langchain import DocpipesLoader
+
     (tmp_path / "cut.docx").write_bytes(REPORT.with_suffix(".docx").read_bytes()[:1000])
     assert DocpipesLoader([tmp_path / "cut.docx", REPORT], workers=1).load()
     assert "cut.docx: failed (truncated)" in caplog.text
@@ -35,6 +38,10 @@ def test_a_damaged_file_is_told_of_and_a_missing_one_raises(tmp_path, caplog):
 
 
 def test_llamaindex_embeds_the_context_and_no_other_metadata():
+    from llama_index.core.schema import MetadataMode
+
+    from docpipes.integrations.llamaindex import DocpipesReader
+
     reader = DocpipesReader(workers=1)
     *_, node = nodes = list(reader.nodes([REPORT]))
     assert node.get_content(MetadataMode.EMBED) == f"context: Harvest report\n\n{node.text}"

@@ -3,7 +3,6 @@
 import json
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
 
 from tests.support import write_tree
 
@@ -35,6 +34,8 @@ def tokenizer_json():
 
 def tiny_model(folder, dimensions=8, files={}):  # noqa: B006
     """[CLS] is 1 at the last place and [SEP] at the one before. Padding is large, so that pooling it would show."""
+    from onnx import TensorProto, helper, numpy_helper  # slow to import
+
     table = np.zeros((len(VOCABULARY), dimensions), np.float32)
     table[0], table[2, -1], table[3, -2] = 100, 1, 1
     for place, words in enumerate(MEANINGS):

@@ -24,10 +24,10 @@ def main() -> NoReturn:
     arguments = _parser().parse_args()
     status = 0
     try:
-        if arguments.command in ("parse", "detect") or (arguments.command == "run" and not arguments.watch):
+        if arguments.command in ("parse", "detect", "serve") or (arguments.command == "run" and not arguments.watch):
             from pipes_core.supervisor.launch import launch_ahead
 
-            launch_ahead()
+            launch_ahead(for_many_files=arguments.command == "run")
         gc.disable()  # imports make no garbage, and what they make need never be looked at again
         command = import_module(f"docpipes.cli.{arguments.command}")
         gc.freeze()

@@ -11,6 +11,7 @@ from pipes_core.model.events import DocumentEvent, StatusEvent
 from pipes_core.model.status import Reason, StatusCode
 from pipes_core.render import output_format
 from pipes_core.supervisor.input import as_input
+from pipes_core.supervisor.parse import ParseOptions
 from pipes_core.supervisor.supervisor import Supervisor
 
 
@@ -32,7 +33,7 @@ def main(arguments: Namespace) -> int:
         # A buffer of our own, since PYTHONUNBUFFERED would make a system call of every block.
         open(sys.stdout.fileno(), "wb", buffering=1 << 16, closefd=False) as stdout,
         Supervisor(**settings) as supervisor,
-        supervisor.stream(source, name=arguments.name) as stream,
+        supervisor.stream(source, name=arguments.name, options=ParseOptions(wanted=output.wanted)) as stream,
     ):
         stdout.writelines(output.encode(live(stream.batches()), page_marks=arguments.page_marks))
     assert isinstance(last[0], StatusEvent)

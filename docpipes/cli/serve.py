@@ -24,14 +24,18 @@ from pipes_core.registry import Registration
 def main(arguments: Namespace) -> int:
     plan = _plan(arguments)
     wanted = addresses(plan.job.server)
-    servers = {name: Registration(f"docpipes.server.{name}:serving", "server", "docpipes").load() for name in wanted}
     logging.basicConfig(handlers=[LogHandler()])
     # A request holds a socket and its spools, and the usual soft limit is 1,024.
     resource.setrlimit(resource.RLIMIT_NOFILE, resource.getrlimit(resource.RLIMIT_NOFILE)[1:] * 2)
-    with Service(plan) as service:
-        asyncio.run(_serve(service, {name: servers[name](service, address) for name, address in wanted.items()}))
+    with Service(plan) as service:  # the zygote warms up while the protocols are imported
+        servers = {name: _serving(name).load()(service, address) for name, address in wanted.items()}
+        asyncio.run(_serve(service, servers))
     log("info", "stopped")
     return 0
+
+
+def _serving(protocol: str) -> Registration:
+    return Registration(f"docpipes.server.{protocol}:serving", "server", "docpipes")
 
 
 async def _serve(service: Service, servers: dict[str, AbstractAsyncContextManager[Address]]) -> None:
@@ -55,7 +59,7 @@ async def _serve(service: Service, servers: dict[str, AbstractAsyncContextManage
 
 
 def _plan(arguments: Namespace) -> Plan:
-    """An address on the command line stands in for both of the job file's."""
+    """An address on the command line replaces both addresses of the job file."""
     plan = load_plan(arguments.job, given_settings(arguments), runnable=False, for_server=True)
     server = msgspec.structs.replace(plan.job.server, insecure=arguments.insecure or plan.job.server.insecure)
     if arguments.token_file:

@@ -1,13 +1,12 @@
 """Keeps a job running through reloads and outages."""
 
-import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from functools import partial
 
 from docpipes.daemon.endpoints import Endpoints
 from docpipes.daemon.monitor import Monitor
-from docpipes.daemon.schedule import FIRST_PAUSE, LONGEST_PAUSE, Schedule
+from docpipes.daemon.schedule import Schedule, retry_pauses, wait
 from docpipes.job.listing import Listing
 from docpipes.job.plan import Plan
 from docpipes.job.runner import Runner
@@ -25,7 +24,7 @@ class Daemon:
         self._listen = listen
         self._monitor = Monitor()
         self._wants_stop = self._wants_reload = self._has_booted = False
-        self._pause = FIRST_PAUSE
+        self._pauses = retry_pauses()
 
     def stop(self) -> None:
         self._wants_stop = True
@@ -46,7 +45,8 @@ class Daemon:
                 except DocpipesError as error:
                     if not self._monitor.has_started or (isinstance(error, BootError) and not self._has_booted):
                         raise
-                    self._wait_after_failure(error)
+                    self._monitor.failed(describe(error), pause := next(self._pauses))
+                    wait(pause, lambda: self._wants_stop or self._reloaded())
         log("info", "stopped")
         return 0
 
@@ -61,19 +61,11 @@ class Daemon:
                     schedule.stop()
                 self._has_booted = self._has_booted or bool(runner.summary.sandbox)
                 if runner.summary.parsed:
-                    self._pause = FIRST_PAUSE
+                    self._pauses = retry_pauses()
 
     def _listed(self, runner: Runner, listing: Listing, seconds: float) -> None:
         self._options = RunOptions()  # --retry, --confirm-deletes and --overwrite apply only once
         self._monitor.listed(runner, listing.source.name, seconds)
-
-    def _wait_after_failure(self, error: DocpipesError) -> None:
-        self._monitor.failed(describe(error), self._pause)
-        for _ in range(round(self._pause * 10)):
-            if self._wants_stop or self._reloaded():
-                break
-            time.sleep(0.1)
-        self._pause = min(2 * self._pause, LONGEST_PAUSE)
 
     def _check_signals(self, runner: Runner) -> None:
         if self._wants_stop or self._reloaded():

@@ -3,13 +3,16 @@
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 
 from docpipes.job.listing import Listing
 from docpipes.job.runner import Runner
 from docpipes.monitoring.log import log
+from pipes_core.clients.backoff import doubling
 from pipes_core.errors import describe
 
-FIRST_PAUSE, LONGEST_PAUSE = 1.0, 60.0
+_LONGEST_PAUSE = 60.0
+retry_pauses = partial(doubling, 1.0, _LONGEST_PAUSE)
 
 # Events may ask for a listing at any rate. This rest keeps listings to a tenth of the time.
 _REST_PER_SECOND_LISTED = 9
@@ -28,16 +31,15 @@ class Schedule:
         self._follower: threading.Thread | None = None
 
     def run(self) -> None:
-        pause = FIRST_PAUSE
+        pauses = retry_pauses()
         while not self._runner.backlog.is_stopped:
             started = time.monotonic()
             self._follow_and_list()
             if self._runner.backlog.is_stopped:
                 return
             self.stop()
-            pause = FIRST_PAUSE if time.monotonic() - started > 2 * LONGEST_PAUSE else pause
-            self._wait(pause, lambda: False)
-            pause = min(2 * pause, LONGEST_PAUSE)
+            pauses = retry_pauses() if time.monotonic() - started > 2 * _LONGEST_PAUSE else pauses
+            wait(next(pauses), lambda: self._runner.backlog.is_stopped)
             self._listing.reconnect()
 
     def stop(self) -> None:
@@ -60,13 +62,8 @@ class Schedule:
             if listing.goes_on:
                 self._listed(self._runner, listing, seconds)
             rest = min(interval, seconds * _REST_PER_SECOND_LISTED)
-            self._wait(rest, lambda: listing.is_down)
-            self._wait(interval - rest, lambda: listing.is_down or self._needs_listing)
-
-    def _wait(self, seconds: float, is_over: Callable[[], bool]) -> None:
-        deadline = time.monotonic() + seconds
-        while (left := deadline - time.monotonic()) > 0 and not (is_over() or self._runner.backlog.is_stopped):
-            time.sleep(min(left, _TICK))
+            wait(rest, lambda: not listing.goes_on)
+            wait(interval - rest, lambda: not listing.goes_on or self._needs_listing)
 
     def _follow(self, stop: threading.Event, is_following: threading.Event) -> None:
         listing = self._listing
@@ -86,3 +83,9 @@ class Schedule:
             listing.fail(describe(error))
         finally:
             is_following.set()
+
+
+def wait(seconds: float, is_over: Callable[[], bool]) -> None:
+    deadline = time.monotonic() + seconds
+    while (left := deadline - time.monotonic()) > 0 and not is_over():
+        time.sleep(min(left, _TICK))

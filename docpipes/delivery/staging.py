@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 from tempfile import SpooledTemporaryFile
-from typing import IO, Protocol, cast
+from typing import IO, Protocol, cast, get_args
 
 from msgspec import structs
 
@@ -18,7 +18,7 @@ from pipes_core.errors import ArchivedError, RejectedError, ServiceError
 from pipes_core.model.events import DocumentEvent, EnvelopeEvent, StatusEvent
 from pipes_core.model.frames import FrameDecoder, encode_frame
 from pipes_core.model.status import Reason, StatusCode, one_line
-from pipes_core.settings import GIB, MIB
+from pipes_core.settings import GIB, MIB, Wanted
 from pipes_core.supervisor.input import Content, Input
 from pipes_core.supervisor.parse import ParseOptions, WorkerCrashedError
 from pipes_core.supervisor.streams import EventStream
@@ -27,6 +27,7 @@ from pipes_core.supervisor.transport import FILE_CHANGED
 # A worker may die of what an earlier document did to it, so only a second death, in a fresh one, counts.
 _FIRST_TRY = ParseOptions(live=False, raise_on_crash=True)
 _LAST_TRY = ParseOptions(live=False, fresh_worker=True)
+_WANTED = get_args(Wanted)
 
 
 class SourceDownError(ServiceError):
@@ -80,7 +81,9 @@ class Staging:
     def _start(self, options: ParseOptions) -> None:
         unpacking = [emitter for emitter in self._emitters if getattr(emitter, "unpack", False)]
         self._unpacker = Unpacker(self._task, unpacking) if unpacking else None
-        options = replace(options, unpack=self._unpacker.receive if self._unpacker else None, on_ocr=self._on_ocr)
+        unpack = self._unpacker.receive if self._unpacker else None
+        wishes: list[Wanted] = [getattr(emitter, "wanted", "everything") for emitter in self._emitters]
+        options = replace(options, unpack=unpack, wanted=max(wishes, key=_WANTED.index), on_ocr=self._on_ocr)
         self.stream = self.streamer.stream(self._source, options=options)
         self._attempts += 1
 

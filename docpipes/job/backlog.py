@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 
 from docpipes.job.plan import Work
-from pipes_core.supervisor.batching import BATCH_BYTES
+from pipes_core.supervisor.batching import ALWAYS_SMALL, BATCH_BYTES
 
 CAPACITY = 20_000
 
@@ -116,4 +116,4 @@ class Backlog:
     def _push(self, work: Work) -> None:
         """Large files start first, so that none is left to run alone at the end."""
         size = work.task.size or 0
-        heapq.heappush(self._waiting, (-size if size >= BATCH_BYTES else 0, next(self._order), work))
+        heapq.heappush(self._waiting, (-size if size >= ALWAYS_SMALL else 0, next(self._order), work))

@@ -18,9 +18,6 @@ from docpipes.job.summary import Summary
 from docpipes.job.triage import RunOptions, Triage, Verdicts
 from pipes_core.connectors import Task
 from pipes_core.errors import ConfigError, describe
-from pipes_core.model.status import Reason
-
-_NOT_PARSED = (Code.UNCHANGED, Code.OUTAGE)
 
 
 class Listing:
@@ -102,22 +99,12 @@ class Listing:
 
     def record(self, outcomes: list[Outcome]) -> None:
         """Write what a lane reports to the ledger, and only then tell the source."""
-        rows, destinations = self._triage.rows, self._triage.destinations
         with self._bookkeeping:
             moves = [(old.task.key, o) for o in outcomes if (old := self._backlog.peek(o.key).moved_from)]
             outcomes = outcomes + [o.removal or replace(o, key=key) for key, o in moves]  # or its lane has died
-            results = [(self._backlog.peek(outcome.key), outcome) for outcome in outcomes]
-            parsed = [(w, o) for w, o in results if w.action is not Action.REMOVE and o.code not in _NOT_PARSED]
-            rows.record([(w.task, o, destinations.as_text(o.receipts)) for w, o in parsed])
-            rows.record_unchanged((w.task, o) for w, o in results if o.code is Code.UNCHANGED)
-            rows.record_removed([o for w, o in results if w.action is Action.REMOVE])
+            parsed = self._triage.record([(self._backlog.peek(outcome.key), outcome) for outcome in outcomes])
             self._arrivals.record((key, outcome.key) for key, outcome in moves)
-            rows.withdraw(o.key for w, o in results if w.is_first_try and o.left_nothing)
-            self._triage.leave_out_by_type([o for w, o in parsed if o.reason == Reason.EXCLUDED_TYPE and w.has_output])
-            redone = [o.key for w, o in parsed if w.action in (Action.COMPARE, Action.EXAMINE)]
-            cleared = [o.key for w, o in results if w.action is Action.EXAMINE and o.code is Code.UNCHANGED]
-            self._triage.record_settings(redone + cleared)
-            self._summary.changed += len(redone)
+            self._summary.changed += sum(work.action is not Action.PARSE for work in parsed)  # they were in doubt
             done = self._backlog.finish([outcome.key for outcome in outcomes], self._with_latest_outputs)
             self._count([outcome for outcome in outcomes if outcome.code is not Code.OUTAGE])
             if outage := next((outcome for outcome in outcomes if outcome.code is Code.OUTAGE), None):
@@ -133,7 +120,7 @@ class Listing:
 
     def _pages(self) -> Iterator[Sequence[Task]]:
         try:
-            self.source.iterator.check()
+            self.source.iterator.check()  # a source that has gone since the start must not pass for an empty one
             for page in self.source.iterator.pages(self._plan.own_folders) if self.goes_on else ():
                 yield page
                 if not self.goes_on:
@@ -189,7 +176,7 @@ class Listing:
                 self._summary.deleted += len(removals)
                 return
             first_tries = [work.task.key for work, _ in arrivals if work.is_first_try]
-            triage.rows.start_comparing(first_tries, triage.destinations.all_outputs)
+            triage.rows.set_writing(first_tries, triage.destinations.all_outputs)
             backlog.add(replace(work, moved_from=removals.get(old or "")) for work, old in arrivals)
 
     def _is_still_due(self, work: Work) -> bool:

@@ -1,12 +1,15 @@
 """Finds a source's rows in the ledger when it has moved, or the ledger has."""
 
 import os
+from collections.abc import Sequence
+from functools import cache, partial
 
 from docpipes.job.fingerprints import local_path, source_id
 from docpipes.job.ledger import version2
 from docpipes.job.ledger.ledger import Ledger
-from docpipes.job.ledger.rows import Known, Rows
+from docpipes.job.ledger.rows import Rows
 from docpipes.job.plan import JobSource, Plan
+from pipes_core.connectors import Task
 from pipes_core.supervisor.input import file_path, file_uri
 from pipes_iterators.directory import file_version
 
@@ -19,14 +22,30 @@ def former_sources(ledger: Ledger, plan: Plan) -> list[str]:
     return [source for source in ledger.sources() if source not in present]
 
 
-def find_rows(ledger: Ledger, plan: Plan, source: JobSource) -> Rows:
-    own = source_id(plan, source)
-    for former in former_sources(ledger, plan):
-        if version2.is_old_source(former):
-            version2.translate(ledger, plan, former)
-        if former == version2.source_id(plan, source) or _has_moved(Rows(ledger, former), source, own):
-            ledger.rename_source(former, own)
-    return Rows(ledger, own)
+class FormerSources:
+    """Rows of a ledger of version 2 are translated only when a source of the job takes them over."""
+
+    def __init__(self, ledger: Ledger, plan: Plan) -> None:
+        self._ledger, self._plan = ledger, plan
+        self._formers = [Rows(ledger, source) for source in former_sources(ledger, plan)]
+        self._translate = cache(partial(version2.translate, ledger, plan))
+
+    def rows_of(self, source: JobSource) -> Rows:
+        own = source_id(self._plan, source)
+        for former in self._formers[:]:
+            if former.source == version2.source_id(self._plan, source) or _has_moved(former, source, own):
+                self._translate(former.source)
+                self._ledger.rename_source(former.source, own)
+                self._formers.remove(former)
+        return Rows(self._ledger, own)
+
+    def hand_over(self, tasks: Sequence[Task], heir: Rows) -> None:
+        """Give it the rows that these very documents have under former sources."""
+        for former in self._formers:
+            rows = former.find_all([task.key for task in tasks])
+            if keys := [task.key for task in tasks if task.key in rows and rows[task.key].uri == task.uri]:
+                self._translate(former.source)
+                heir.adopt(keys, former.source)
 
 
 def _has_moved(former: Rows, source: JobSource, own: str) -> bool:
@@ -38,23 +57,18 @@ def _has_moved(former: Rows, source: JobSource, own: str) -> bool:
     sample = [row for row in former.sample(_SAMPLE) if row.uri.startswith("file:///")]
     alike = 0
     for row in sample:
-        old, new = file_path(row.uri), _new_path(row, folder, source.prefix)
+        depth = row.key.count("/") - source.prefix.count("/") + 1
+        names = row.uri.split("/")[-depth:]  # a key does not spell a name that is not UTF-8
+        old, new = file_path(row.uri), file_path("/".join([file_uri(folder).rstrip("/"), *names]))
         if old == new:
             return True
         if not os.path.isfile(new):
             continue
         facts = os.stat(new)
         if os.path.isfile(old):  # two folders, unless these are two paths to one
-            depth = row.key.count("/") - source.prefix.count("/") + 1
             return os.path.samefile(old.rsplit("/", depth)[0] or "/", folder)
         if file_version(facts) == row.version:
             if (row.stamp or "").startswith(f"{facts.st_ino}:"):
                 return True
             alike += 1
     return 2 * alike >= len(sample) > 0
-
-
-def _new_path(row: Known, folder: str, prefix: str) -> str:
-    """From the URI, since a key does not spell a name that is not UTF-8."""
-    depth = row.key.count("/") - prefix.count("/") + 1
-    return file_path("/".join([file_uri(folder).rstrip("/"), *row.uri.split("/")[-depth:]]))

@@ -28,6 +28,10 @@ def ocr_state(settings: ParseSettings) -> str:
     return "+".join([fingerprint(settings.ocr_options), *engines])
 
 
+def can_read_scans(settings: ParseSettings) -> bool:
+    return ocr_state(settings) not in (_OFF, _NO_ENGINE)
+
+
 def action_for(row: Known, then: str, now: str) -> Action | None:
     """What a delivered file needs, if OCR has changed from `then`. Where its row cannot tell, a lane examines it."""
     if then == now or (now == _NO_ENGINE and then != _OFF) or (now == _OFF and not then):

@@ -14,7 +14,7 @@ from docpipes.job.filters import Filters
 from docpipes.job.fingerprints import Fingerprints
 from docpipes.job.ledger.ledger import Ledger
 from docpipes.job.ledger.rows import Entry, Known, access_digest
-from docpipes.job.moves import find_rows, former_sources
+from docpipes.job.moves import FormerSources
 from docpipes.job.ocr_changes import action_for
 from docpipes.job.plan import Action, Plan, Work
 from pipes_core.access import UNKNOWN
@@ -29,6 +29,7 @@ _FAILURES = frozenset({Problem.UNLISTABLE, Problem.INVALID})
 # What now stands at this key is no document, so an output that it has is stale. Other problems may pass.
 _NO_DOCUMENTS = frozenset({Problem.LINK, Problem.BROKEN_LINK, Problem.SPECIAL_FILE})
 _DELIVERED = frozenset({"success", "partial", "failed"})
+_NOT_PARSED = (Code.UNCHANGED, Code.OUTAGE)
 _MOST_TRIES_OF_A_MESSAGE = 12  # no listing ever tells that its document is gone for good
 
 
@@ -67,10 +68,10 @@ class Triage:
         self._plan = plan
         self._index = index
         self._iterator, self._prefix = plan.sources[index].iterator, plan.sources[index].prefix
-        self.rows = find_rows(ledger, plan, plan.sources[index])
+        self._former_sources = FormerSources(ledger, plan)
+        self.rows = self._former_sources.rows_of(plan.sources[index])
         self.options = options
         self.destinations = Destinations(plan)
-        self._former_sources = former_sources(ledger, plan)
         self._filters, self._narrowing = Filters(plan.job), Filters(plan.narrowing)
         self._settings = Fingerprints(plan, ledger.salt)
         self._access = AccessUpdates(plan, self.rows, self.destinations, options.dry_run)
@@ -86,7 +87,7 @@ class Triage:
         if self._iterator.is_complete:  # what vanished while it was listed is judged with all that is not listed
             page = [task for task in page if task.problem is not Problem.GONE]
         tasks = [replace(task, key=self._prefix + task.key) for task in page] if self._prefix else page
-        self.rows.adopt(tasks, self._former_sources)
+        self._former_sources.hand_over(tasks, self.rows)
         self._listed += len(tasks)
         keys = (
             {task.key for task in tasks}
@@ -123,7 +124,7 @@ class Triage:
             else:
                 verdicts.unchanged.append(task)
                 if row.outcome == "skipped" and row.has_output:
-                    self.leave_out_by_type([Outcome(task.key, Code.SKIPPED, row.reason, row.message)])
+                    self._leave_out_by_type([Outcome(task.key, Code.SKIPPED, row.reason, row.message)])
         self._check_delivered(delivered, rows, verdicts)
         updated = self._update_access(other_access, verdicts) if other_access else []
         for row in self._under_former_keys(page):
@@ -132,7 +133,7 @@ class Triage:
         self.rows.enter(entries, self._settings.for_rows)
         pending = [Entry(task, "pending") for task in due]
         self.rows.enter(pending, self._settings.for_rows, self.destinations.all_outputs)
-        self.rows.start_comparing([work.task.key for work in verdicts.doubtful], self.destinations.all_outputs)
+        self.rows.set_writing([work.task.key for work in verdicts.doubtful], self.destinations.all_outputs)
         self.rows.set_access(updated)
         if self._iterator.is_queue:
             self.rows.keep(due)
@@ -143,18 +144,26 @@ class Triage:
         tasks = self.rows.kept(_RETRIED_UNASKED, _MOST_TRIES_OF_A_MESSAGE, self.options.retry)
         return [replace(t, key=t.key.removeprefix(self._prefix)) for t in self._iterator.with_access(tasks)]
 
-    def record_settings(self, keys: list[str]) -> None:
-        self.rows.record_settings(keys, self._settings.for_rows)
-
-    def leave_out_by_type(self, outcomes: Sequence[Outcome]) -> None:
-        if self._plan.deletes_by_type:
-            self.rows.leave_out(outcomes)
+    def record(self, results: Sequence[tuple[Work, Outcome]]) -> list[Work]:
+        """Write what a lane reports to the ledger. Gives the work that was parsed."""
+        rows, settings = self.rows, self._settings.for_rows
+        parsed = [(w, o) for w, o in results if w.action is not Action.REMOVE and o.code not in _NOT_PARSED]
+        rows.record([(w.task, o, self.destinations.as_text(o.receipts)) for w, o in parsed], settings)
+        unchanged = [(w, o) for w, o in results if o.code is Code.UNCHANGED]
+        rows.record_unchanged((w.task, o, settings if w.action is Action.EXAMINE else None) for w, o in unchanged)
+        rows.record_removed([o for w, o in results if w.action is Action.REMOVE])
+        rows.withdraw(o.key for w, o in results if w.is_first_try and o.left_nothing)
+        self._leave_out_by_type([o for w, o in parsed if o.reason == Reason.EXCLUDED_TYPE and w.has_output])
+        return [work for work, _ in parsed]
 
     def unwanted(self, guard: DeleteGuard) -> Iterator[list[str]]:
         """After a whole listing: the keys that have vanished or are left out, but for those that the guard holds."""
         if not self._plan.job.deletes:
             return
         mounted = {folder and self._prefix + folder: kind for folder, kind in self._iterator.file_systems().items()}
+        if not self.rows.has_unseen():  # the usual case, which is worth sparing the passes below
+            guard.remember(mounted)
+            return
         guard.check_file_systems(mounted)
         if self._narrowing or not self._iterator.is_complete:
             for page in self.rows.unseen():
@@ -168,6 +177,10 @@ class Triage:
         """The rows are read again, since a daemon may have seen one of these files come back meanwhile."""
         rows = self.rows.start_removing(keys)
         return Verdicts(removed=[self._work(_with_former_uris(Task(r.key, r.uri), r), r, Action.REMOVE) for r in rows])
+
+    def _leave_out_by_type(self, outcomes: Sequence[Outcome]) -> None:
+        if self._plan.deletes_by_type:
+            self.rows.leave_out(outcomes)
 
     def _work(self, task: Task, row: Known | None, action: Action = Action.PARSE) -> Work:
         written = self.destinations.written(row) if row else self.destinations.nothing

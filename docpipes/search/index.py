@@ -1,21 +1,20 @@
 """Searches an index of OpenSearch or Elasticsearch."""
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property
-from typing import Any
+from collections.abc import Sequence
+from functools import partial
 
-from docpipes.search.store import SEARCHED_ROLE, SHOWN, in_order, nearest
+from docpipes.search.store import SEARCHED_ROLE, SHOWN, VECTORS_AT_ONCE, in_order, nearest
 from pipes_core.records.fields import FIELDS, Record, RecordKind
 from pipes_emitters.embeddings import VECTOR
 from pipes_emitters.opensearch import IndexEmitter
 from pipes_emitters.opensearch_vectors import field_for
 
-_HITS_AT_ONCE = 1000
-
 
 class IndexStore:
     def __init__(self, emitter: IndexEmitter, kind: RecordKind) -> None:
-        self._cluster, self._index = emitter.index_of(kind)
+        self._hits = partial(emitter.hits, emitter.indexes[kind])
+        self._search = partial(emitter.search, emitter.indexes[kind])
+        self._mappings = (emitter.mappings(kind) or {}).values()
         self._names = {field: emitter.records.name(field) for field in SHOWN if field in FIELDS[kind]}
         role = emitter.records.name("role")
         has_no_role = {"bool": {"must_not": {"exists": {"field": role}}}}
@@ -43,29 +42,13 @@ class IndexStore:
         if field["type"] == "dense_vector":
             script = {"source": f"cosineSimilarity(params.asked, '{name}') + 1.0", "params": {"asked": vector}}
             return self._records({"script_score": {"query": has_vector, "script": script}}, most)
-        ids = nearest(vector, self._stored_vectors(name), most)
+        hits = self._hits(self._filter, size=VECTORS_AT_ONCE, _source=[name])
+        ids = nearest(vector, ((hit["_id"], hit.get("_source", {}).get(name) or []) for hit in hits), most)
         return in_order(ids, self._records({"ids": {"values": ids}}, most))
-
-    @cached_property
-    def _mappings(self) -> list[dict[str, Any]]:
-        reply = self._cluster.request("GET", f"/{self._index}/_mapping", allowed=(404,))
-        return [] if reply is None or reply.get("status") == 404 else [found["mappings"] for found in reply.values()]
 
     def _filtered(self, query: object) -> object:
         return {"bool": {"must": query, "filter": self._filter}}
 
-    def _stored_vectors(self, name: str) -> Iterator[list[tuple[str, list[float]]]]:
-        search = {"query": self._filter, "size": _HITS_AT_ONCE, "sort": self._names["id"], "_source": [name]}
-        while hits := self._hits(search):
-            yield [(hit["_id"], hit.get("_source", {}).get(name) or []) for hit in hits]
-            search["search_after"] = hits[-1]["sort"]
-
     def _records(self, query: object, most: int) -> list[Record]:
-        hits = self._hits({"query": query, "size": most, "_source": list(self._names.values())})
+        hits = self._search({"query": query, "size": most, "_source": list(self._names.values())})["hits"]["hits"]
         return [{field: hit["_source"].get(name) for field, name in self._names.items()} for hit in hits]
-
-    def _hits(self, search: object) -> list[dict[str, Any]]:
-        reply = self._cluster.request(
-            "POST", f"/{self._index}/_search", search, {"allow_partial_search_results": "false"}
-        )
-        return list(reply["hits"]["hits"])

@@ -1,4 +1,4 @@
-"""Asks an output in both ways, and merges the answers."""
+"""Searches an output by words and by meaning, and merges the results."""
 
 import re
 import unicodedata
@@ -80,7 +80,7 @@ def search(
 
 
 def _chosen(emitters: dict[str, Emitter], name: str | None) -> Emitter:
-    searchable = {key: each for key, each in emitters.items() if hasattr(each, "table_of") or hasattr(each, "index_of")}
+    searchable = {key: each for key, each in emitters.items() if hasattr(each, "table_of") or hasattr(each, "indexes")}
     if not searchable:
         raise ConfigError("only SQL, OpenSearch and Elasticsearch outputs can be searched, and this job has none")
     if name is not None and name not in searchable:
@@ -89,7 +89,7 @@ def _chosen(emitters: dict[str, Emitter], name: str | None) -> Emitter:
 
 
 def _store(emitter: Any, kind: RecordKind) -> Store:
-    """Each needs its own extra."""
+    """Imported late, since each kind needs its own extra."""
     if hasattr(emitter, "table_of"):
         from docpipes.search.sql import SqlStore
 
@@ -100,7 +100,7 @@ def _store(emitter: Any, kind: RecordKind) -> Store:
 
 
 def _terms(question: str) -> list[str]:
-    """Its words, and its phrases in quotes. They hold nothing that an engine could take for syntax."""
+    """A question's words, and its phrases in quotes. They hold nothing that an engine could take for syntax."""
     terms = []
     for index, part in enumerate(_QUOTED.split(unicodedata.normalize("NFC", question).lower())):
         if index % 2:
@@ -138,7 +138,7 @@ def _passage(record: Record, score: float) -> Passage:
 
 
 def _share(text: str, terms: list[str]) -> float:
-    """Of the question's letters. Long words are the rare ones."""
+    """The share of the question's letters that the text has, so that long words, which are rarer, count more."""
     text = " ".join(_words(text.lower()))
     return sum(len(term) for term in terms if " ".join(_words(term))[:_STEM] in text) / sum(map(len, terms))
 

@@ -9,14 +9,12 @@ from typing import Any
 import sqlalchemy as sql
 from sqlalchemy import Connection, func
 
-from docpipes.search.store import SEARCHED_ROLE, SHOWN, in_order, nearest
+from docpipes.search.store import SEARCHED_ROLE, SHOWN, VECTORS_AT_ONCE, in_order, nearest
 from pipes_core.errors import ConfigError
 from pipes_core.records.fields import FIELDS, Record, RecordKind
 from pipes_emitters.embeddings import VECTOR
 from pipes_emitters.sql import SqlEmitter, tables
 from pipes_emitters.sql.words import WORDS
-
-_ROWS_AT_ONCE = 2000
 
 
 class SqlStore:
@@ -87,13 +85,9 @@ class SqlStore:
                 distance = sql.text(f"{VECTOR} OPERATOR({schema}.<=>) CAST(:asked AS {schema}.vector)")
                 query = self._select().where(stored.is_not(None)).order_by(distance.bindparams(asked=str(vector)))
                 return _records(connection, query.limit(most))
-        every = self._select(identity, stored).where(stored.is_not(None)).execution_options(yield_per=_ROWS_AT_ONCE)
-        ids = nearest(vector, map(_pairs, connection.execute(every).partitions()), most)
+        every = self._select(identity, stored).where(stored.is_not(None)).execution_options(yield_per=VECTORS_AT_ONCE)
+        ids = nearest(vector, connection.execute(every), most)
         return in_order(ids, _records(connection, self._select().where(identity.in_(ids))))
-
-
-def _pairs(rows: Sequence[Any]) -> list[tuple[str, Any]]:
-    return [(row[0], row[1]) for row in rows]
 
 
 def _records(connection: Connection, query: sql.Select[Any]) -> list[Record]:

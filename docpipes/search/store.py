@@ -2,11 +2,13 @@
 
 import heapq
 from collections.abc import Iterable, Sequence
-from typing import Protocol
+from itertools import islice
+from typing import Any, Protocol
 
 from pipes_core.records.fields import Record
 
 SHOWN = ("id", "key", "uri", "name", "title", "role", "headings", "pages", "sheet", "text")
+VECTORS_AT_ONCE = 1000
 SEARCHED_ROLE = "comment"
 """Chunks with any other role, such as menus and running heads, answer no question."""
 
@@ -17,18 +19,19 @@ class Store(Protocol):
     def exists(self) -> bool: ...
 
     def by_words(self, terms: Sequence[str], most: int) -> list[Record]:
-        """Those with any of these words or phrases."""
+        """The records with any of these words or phrases."""
 
     def by_meaning(self, vector: list[float], most: int) -> list[Record]: ...
 
 
-def nearest(vector: list[float], pages: Iterable[Sequence[tuple[str, bytes | list[float]]]], most: int) -> list[str]:
-    """The ids with the highest cosine, for a store that cannot compare vectors. One page is in memory at a time."""
+def nearest(vector: list[float], stored: Iterable[Sequence[Any]], most: int) -> list[str]:
+    """The ids with the highest cosine, for a store that cannot compare vectors. It gives each id with its vector."""
     from pipes_core.records.models import from_extra
 
     numpy = from_extra("numpy")
     best: list[tuple[float, str]] = []
-    for page in pages:
+    stored = iter(stored)
+    while page := list(islice(stored, VECTORS_AT_ONCE)):
         rows = {name: numpy.frombuffer(row, "<f4") if isinstance(row, bytes) else row for name, row in page}
         if rows := {name: row for name, row in rows.items() if len(row) == len(vector)}:  # others are another model's
             matrix = numpy.array(list(rows.values()), "f4")

@@ -1,9 +1,9 @@
 """What HTTP and gRPC share: the plan, one Supervisor, and the rules for letting a request in."""
 
 import asyncio
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 from weakref import WeakValueDictionary
@@ -21,8 +21,7 @@ from pipes_core.config import configure, simplified, suggestion
 from pipes_core.errors import ConfigError
 from pipes_core.records.enrichers import Enrichment
 from pipes_core.settings import DOCUMENT_LIMITS, Limits, ParseSettings
-from pipes_core.supervisor.batching import BatchQueue
-from pipes_core.supervisor.keeper import start_thread
+from pipes_core.supervisor.pool import WorkerGroup
 from pipes_core.supervisor.supervisor import Supervisor
 
 if TYPE_CHECKING:
@@ -100,7 +99,7 @@ class Service:
         work: Callable[[RequestParser], T],
         settings: ParseSettings | None,
         uses: Hashable = None,
-        batch: BatchQueue | None = None,
+        batch: WorkerGroup | None = None,
     ) -> T:
         """Queue, first come, first served, and then run `work` on a thread. Cancelling this frees the worker.
 
@@ -131,18 +130,9 @@ class Service:
         finally:
             self._admitted -= 1
 
-    @contextmanager
-    def batch(self) -> Iterator[BatchQueue | None]:
-        """For `run_queued`, so that one call's small documents are parsed together. None if each needs a new worker."""
-        if self.supervisor.largest_batch == 1:
-            yield None
-            return
-        queue = BatchQueue()
-        start_thread(partial(self.supervisor.read_many, queue.take))
-        try:
-            yield queue
-        finally:
-            queue.put(None)
+    def batch(self) -> AbstractContextManager[WorkerGroup | None]:
+        """For `run_queued`, so that one call's documents share workers. None if the job file forbids that."""
+        return nullcontext() if self.plan.job.isolation == "per-document" else self.supervisor.group()
 
     def parse_settings(
         self,
@@ -171,6 +161,7 @@ class Service:
 
     def __enter__(self) -> Self:
         self.supervisor.sandbox()  # workers that cannot start stop the server, before it listens
+        self.supervisor.fork_ahead()
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -1,10 +1,13 @@
 """Tika's fetchers."""
 
+import logging
 from typing import ClassVar, Literal
 
 from docpipes.tika.options import Node, Options, Settings, given, limit, seconds
 from docpipes.tika.services import S3, Azure, Gcs, Store
 from pipes_core.settings import LocalPath, Secret
+
+_log = logging.getLogger(__name__)
 
 # Tika fetches from any address. Link-local ones, where clouds hand out credentials, stay closed.
 _INTRANET = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "127.0.0.0/8", "::1"]
@@ -13,6 +16,10 @@ _INTRANET = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "127.0.0.0/8", "::
 class Fetching(Options, kw_only=True):
     def fetcher(self) -> Settings:
         raise NotImplementedError
+
+    def untrusting_fetcher(self, name: str) -> Settings:
+        """For keys that anyone may name."""
+        return self.fetcher()
 
 
 class Files(Fetching, kw_only=True):
@@ -95,6 +102,15 @@ class Http(Fetching, kw_only=True):
             max_size=limit(self.max_spool_size),
         )
 
+    def untrusting_fetcher(self, name: str) -> Settings:
+        """A key is a whole URL, so a client could read the private network, or have the login sent to its own host."""
+        settings = self.fetcher()
+        public = given(headers=given(**{"User-Agent": self.user_agent}))
+        if settings.get("any_host", {}) != public:
+            advice = "`docpipes convert --serve` gives a job in which `hosts` can name who gets them"
+            _log.warning("fetchers.%s: its login and headers are not sent, as clients name the host; %s", name, advice)
+        return given(**settings | {"allow": None, "any_host": public})
+
 
 FETCHERS: dict[str, type[Fetching]] = {
     "file-system-fetcher": Files,
@@ -107,6 +123,10 @@ FETCHERS: dict[str, type[Fetching]] = {
 
 def fetcher_settings(component: Node) -> Settings:
     return component.read_as(FETCHERS).fetcher()
+
+
+def untrusting_fetcher_settings(component: Node) -> Settings:
+    return component.read_as(FETCHERS).untrusting_fetcher(component.keys[-2])
 
 
 def _objects(service: Store, with_metadata: bool, prefix: str = "") -> Settings:

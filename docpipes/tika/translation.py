@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from docpipes.tika.context import COMPONENTS, PARSERS, ParseMode, context_settings, in_order, merged, mode_settings
 from docpipes.tika.emitters import emitter_settings
-from docpipes.tika.fetchers import fetcher_settings
+from docpipes.tika.fetchers import fetcher_settings, untrusting_fetcher_settings
 from docpipes.tika.filters import filter_steps
 from docpipes.tika.iterators import ITERATORS, WIRING, Iterating
 from docpipes.tika.options import Node, Options, Settings, given
@@ -74,7 +74,9 @@ def translated(config: Node, path: str, for_server: bool) -> Settings:
             node.pass_over()
         elif node.name not in SECTIONS:
             raise node.unsupported(suggestion(node.name, SECTIONS))
-    fetchers, emitters = _by_id(config["fetchers"], fetcher_settings), _by_id(config["emitters"], emitter_settings)
+    is_run = config["pipes-iterator"].value and not for_server
+    translate = fetcher_settings if is_run or _trusts_clients(config) else untrusting_fetcher_settings
+    fetchers, emitters = _by_id(config["fetchers"], translate), _by_id(config["emitters"], emitter_settings)
     job = given(fetchers=fetchers, emitters=emitters)
     if for_server and config["pipes-iterator"].value:
         config["pipes-iterator"].pass_over()
@@ -90,6 +92,12 @@ def translated(config: Node, path: str, for_server: bool) -> Settings:
 def read_iterator(component: Node) -> Iterating:
     own = {key: value for key, value in component.mapping.items() if key not in WIRING}
     return Node(own, component.keys, component.passed_over).read_as(ITERATORS)
+
+
+def _trusts_clients(config: Node) -> bool:
+    """gRPC serves the fetchers whatever the file says. Only these keys show that its author meant to open them."""
+    server, grpc = config["server"].read(Server), config["grpc"].read(Grpc)
+    return server.allow_pipes or grpc.allow_per_request_config or grpc.allow_component_management
 
 
 def _state(emitters: list[Settings], path: str) -> str | None:

@@ -7,7 +7,6 @@ Elastic's own asks for the API of one major version.
 import re
 from base64 import b64encode
 from collections.abc import Iterator
-from typing import Any
 
 import msgspec
 
@@ -16,10 +15,8 @@ from pipes_core.connectors import Task
 from pipes_core.records.fields import RecordKind, Vector
 from pipes_core.settings import Secret
 from pipes_emitters.opensearch import IndexEmitter
-from pipes_emitters.opensearch_vectors import check_dimensions
+from pipes_emitters.opensearch_bulk import ClusterSettings
 
-# Both are the defaults only from 8.11.
-_SEARCHABLE = {"index": True, "similarity": "cosine"}
 _API_KEY = re.compile(r"[!-~]+")
 _fields_of = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
@@ -34,27 +31,7 @@ class ElasticsearchEmitter(IndexEmitter, kw_only=True):
     """In place of a user and a password: the `encoded` value that Elasticsearch gave, or `ID:KEY`."""
 
     def _connect(self) -> Cluster:
-        # A new Elasticsearch speaks only TLS, on loopback too, with a certificate authority of its own.
-        location = self.location
-        if self.ca_file:
-            location = location.replace("elasticsearch://", "elasticsearch+https://", 1)
-        cluster = Cluster(location, self.username, self.password, self.ca_file, self.attempts, "Elasticsearch")
-        if self.api_key is not None:
-            if not _API_KEY.fullmatch(key := self.api_key.strip().removeprefix("ApiKey ")):
-                raise ValueError("`api_key` takes the `encoded` value of a key, or `ID:KEY`")
-            encoded = b64encode(key.encode()).decode() if ":" in key else key
-            cluster.authorize("api_key", lambda: lambda *_: {"authorization": f"ApiKey {encoded}"})
-        return cluster
-
-    def _create_index(self, index: str, mappings: dict[str, Any], has_vectors: bool) -> None:
-        self._cluster.request("PUT", f"/{index}", {"mappings": mappings})
-
-    def _ensure_vector(self, index: str, name: str, dimensions: int, mapped: dict[str, Any] | None) -> None:
-        if mapped is None:
-            field = {"type": "dense_vector", "dims": dimensions} | _SEARCHABLE
-            self._cluster.request("PUT", f"/{index}/_mapping", {"properties": {name: field}})
-        else:
-            check_dimensions(index, name, mapped.get("dims"), dimensions)
+        return elastic_cluster(self, self.api_key)
 
     def staged_lines(self, task: Task, kind: RecordKind) -> Iterator[bytes]:
         """Leaves out vectors that are null, which early releases of version 8 refuse."""
@@ -63,3 +40,17 @@ class ElasticsearchEmitter(IndexEmitter, kw_only=True):
             fields = _fields_of(line) if vectors else {}
             empty = {name for name in vectors if name in fields and bytes(fields[name]) == b"null"}
             yield msgspec.json.encode({n: v for n, v in fields.items() if n not in empty}) if empty else line
+
+
+def elastic_cluster(given: ClusterSettings, api_key: str | None) -> Cluster:
+    # A new Elasticsearch speaks only TLS, on loopback too, with a certificate authority of its own.
+    location = given.location
+    if given.ca_file:
+        location = location.replace("elasticsearch://", "elasticsearch+https://", 1)
+    cluster = Cluster(location, given.username, given.password, given.ca_file, given.attempts, "Elasticsearch")
+    if api_key is not None:
+        if not _API_KEY.fullmatch(key := api_key.strip().removeprefix("ApiKey ")):
+            raise ValueError("`api_key` takes the `encoded` value of a key, or `ID:KEY`")
+        encoded = b64encode(key.encode()).decode() if ":" in key else key
+        cluster.authorize("api_key", lambda: lambda *_: {"authorization": f"ApiKey {encoded}"})
+    return cluster

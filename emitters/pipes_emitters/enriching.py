@@ -21,9 +21,7 @@ _NO_IDENTITY = ("enrichers", "page_marks")
 
 
 class EnrichingEmitter(Emitter, kw_only=True):
-    """A subclass declares `enrichers`, since a Struct can inherit fields from only one base."""
-
-    if TYPE_CHECKING:
+    if TYPE_CHECKING:  # a subclass declares it, since a Struct can inherit fields from only one base
         enrichers: tuple[EnricherSpec, ...] = ()
 
     @cached_property

@@ -13,18 +13,15 @@ from typing import IO
 
 from pipes_core import permissions
 from pipes_core.connectors import Task
-from pipes_core.connectors.base import fingerprint
+from pipes_core.connectors.base import fingerprint, with_fields_of
 from pipes_core.connectors.names import EMBEDDED_SUFFIX, STATE_FOLDER, TIKA_EMBEDDED_SUFFIX
 from pipes_core.errors import NameTakenError
-from pipes_core.records.enrichers import EnricherSpec
-from pipes_core.records.settings import ChunkSettings
-from pipes_core.render import Format
 from pipes_core.scratch import Scratch, sweep
-from pipes_core.settings import LocalPath, Permissions, ShapesOutput
+from pipes_core.settings import LocalPath, Permissions
 from pipes_emitters import ownership
 from pipes_emitters.durability import sync
 from pipes_emitters.modes import Modes
-from pipes_emitters.rendered import RenderedEmitter, not_as_written
+from pipes_emitters.rendered import RenderedEmitter, RenderedSettings, not_as_written
 
 _BUFFER = 1 << 16
 # Errors that fail one file only. Any other, such as a full disk, stops the job.
@@ -38,18 +35,10 @@ class _Staged:
     receipts: dict[str, str] = field(default_factory=dict)
 
 
+@with_fields_of(RenderedSettings)
 class FilesEmitter(RenderedEmitter, kw_only=True):
     location: LocalPath
     """The output folder."""
-    format: ShapesOutput[Format] = "json"
-    chunks: ShapesOutput[ChunkSettings | None] = None
-    """How the format `chunks` cuts. With this section, that is the default format."""
-    page_marks: ShapesOutput[bool] = False
-    """In Markdown, mark where pages and slides begin."""
-    unpack: ShapesOutput[bool] = False
-    """Also write embedded documents' bytes, into `<key>.embedded/`."""
-    enrichers: tuple[EnricherSpec, ...] = ()
-    """Plugins that add fields to each chunk, with the format `chunks`."""
     permissions: Permissions | None = None
     """The mode of new outputs, such as 644. Unset, each is no more readable than its source."""
 
@@ -222,14 +211,18 @@ def _write_file(path: str, pieces: Iterator[bytes]) -> str:
         bytearray(),
         hashlib.sha256(),
     )
+
+    def flush() -> None:
+        sha256.update(held)
+        while held:
+            del held[: os.write(descriptor, held)]
+
     try:
         for piece in pieces:
             held += piece
-            sha256.update(piece)
-            while len(held) > _BUFFER:
-                del held[: os.write(descriptor, held)]
-        while held:
-            del held[: os.write(descriptor, held)]
+            if len(held) > _BUFFER:
+                flush()
+        flush()
     finally:
         os.close(descriptor)
     return ownership.receipt(sha256)

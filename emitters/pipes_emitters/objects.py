@@ -1,7 +1,7 @@
 """Writes one object for each document into an object store."""
 
 from bisect import bisect_right
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import cached_property, partial
@@ -38,10 +38,10 @@ class ObjectEmitter(ObjectStore, RenderedEmitter, kw_only=True):
         next(self.list_objects(*self.root()), None)  # a wrong bucket or key should stop the job before any parse
 
     def write_rendered(self, task: Task, pieces: Iterator[bytes]) -> None:
-        self._outputs[task.key] = self._stage(pieces)
+        self._outputs[task.key] = self._staging.stage(pieces)
 
     def attach(self, task: Task, name: str, content: IO[bytes]) -> None:
-        self._attached.setdefault(task.key, {})[name] = self._stage(iter(partial(content.read, _PIECE), b""))
+        self._attached.setdefault(task.key, {})[name] = self._staging.copy(content)
 
     def abort(self, task: Task) -> None:
         self._outputs.pop(task.key, None)
@@ -91,13 +91,6 @@ class ObjectEmitter(ObjectStore, RenderedEmitter, kw_only=True):
             doubtful += [name for name in wanted[:covered] if name not in listed]
             wanted = wanted[covered:]
         return doubtful
-
-    def _stage(self, pieces: Iterable[bytes]) -> Staged:
-        staged = self._staging.start()
-        for piece in pieces:
-            staged.write(piece)
-        staged.finish()
-        return staged
 
     def _name(self, task: Task, suffix: str) -> str:
         return self.root()[1] + self.name_of(task, suffix)

@@ -2,34 +2,27 @@
 
 import logging
 import re
-from abc import abstractmethod
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import chain
-from typing import Annotated, Any, ClassVar, NamedTuple
+from typing import Any
 
 import msgspec
-from msgspec import Meta
 
-from pipes_core.clients.backoff import tries
-from pipes_core.clients.opensearch import BUSY, Cluster, RefusedError, explained
+from pipes_core.clients.opensearch import Cluster, RefusedError
 from pipes_core.connectors import Task
-from pipes_core.connectors.base import fingerprint
+from pipes_core.connectors.base import with_fields_of
 from pipes_core.errors import ConfigError, ServiceError
 from pipes_core.records.fields import ALWAYS_KEPT, CHUNK_COUNT, PATH_WORDS, FieldType, Record, RecordKind, Vector
 from pipes_core.records.flatten import Claim, all_roots, root_id
-from pipes_core.settings import MIB, LocalPath, Secret, ShapesOutput
+from pipes_core.settings import Secret, ShapesOutput
+from pipes_emitters.opensearch_bulk import Action, BulkWriter, ClusterSettings, check_index_name, encode_lines
 from pipes_emitters.opensearch_vectors import create_index, ensure_vector, field_for
-from pipes_emitters.records import RecordEmitter, batches
+from pipes_emitters.records import RecordEmitter
 
 log = logging.getLogger(__name__)
-_encode_lines = msgspec.json.Encoder().encode_lines
 
-_BULK = 5 * MIB
-_ITEM_FIELDS = "items.*.status,items.*.error,items.*._index"
 _PAGE = 5000  # a search gives at most 10,000 hits
-# What OpenSearch allows in an index's name, less what would need escaping in a path.
-_INDEX_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,239}")
 # The standard analyzer does not end a word at these, and no analyzer can be added to an open index.
 _INSIDE_A_WORD = re.compile(r"[_.,:;'\u2019]")
 _DATA_STREAM = "{} names a data stream, in which records cannot be replaced; name an index or an alias"
@@ -49,60 +42,23 @@ _MAPPINGS: dict[FieldType, dict[str, Any]] = {
 }
 
 
-class Action(NamedTuple):
-    key: str
-    id: str
-    lines: bytes
+@with_fields_of(ClusterSettings)
+class IndexEmitter(BulkWriter, RecordEmitter, kw_only=True):
+    """What OpenSearch and Elasticsearch share. A subclass adds its ways of logging in."""
 
-
-class IndexEmitter(RecordEmitter, kw_only=True):
-    """What OpenSearch and Elasticsearch share. A subclass logs in, and maps vectors."""
-
-    location: Secret
-    username: str | None = None
-    """For basic authentication, in place of one in the URL."""
-    password: Secret | None = None
-    """In place of one in the URL."""
-    ca_file: LocalPath | None = None
-    """Certificates to trust in place of the usual ones."""
     chunks_index: ShapesOutput[str | None] = None
     """The index of chunks: by default `<index>-chunks`."""
-    attempts: Annotated[int, Meta(ge=1)] = 6
-    """Tries while the cluster is away or busy, with exponential backoff between them."""
-
-    commit_seconds: ClassVar[float] = 1.0  # each commit refreshes, and this is OpenSearch's own pace
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._cluster = self._connect()
-        index = self._cluster.index
-        self._indexes: dict[RecordKind, str] = {"documents": index, "chunks": self.chunks_index or f"{index}-chunks"}
-        if not all(map(_INDEX_NAME.fullmatch, self._indexes.values())):
-            raise ValueError("the name of an index takes only lower-case letters and digits, and after those . _ -")
+        index = self.cluster.index
+        self.indexes: dict[RecordKind, str] = {"documents": index, "chunks": self.chunks_index or f"{index}-chunks"}
+        check_index_name(self.indexes["chunks"])
         if index == self.chunks_index:
             raise ValueError("documents and chunks cannot share an index")
         self._moved: dict[RecordKind, dict[str, str]] = {}
         """The fields that take vectors whose own field is mapped for another length."""
         self._id, self._root, self._key = map(self.records.name, ALWAYS_KEPT)
-
-    @abstractmethod
-    def _connect(self) -> Cluster: ...
-
-    @abstractmethod
-    def _create_index(self, index: str, mappings: dict[str, Any], has_vectors: bool) -> None: ...
-
-    @abstractmethod
-    def _ensure_vector(self, index: str, name: str, dimensions: int, mapped: dict[str, Any] | None) -> None: ...
-
-    @property
-    def index(self) -> str:
-        return self._cluster.index
-
-    def index_of(self, kind: RecordKind) -> tuple[Cluster, str]:
-        return self._cluster, self._indexes[kind]
-
-    def identity(self) -> str:
-        return fingerprint(self._cluster.name, self._cluster.index)
 
     def prepare(self) -> None:
         for kind in self.kinds:
@@ -111,7 +67,7 @@ class IndexEmitter(RecordEmitter, kw_only=True):
                 if (paths := self.path_fields(kind)) and not mapping.get("_source"):
                     self._fill(index, PATH_WORDS, paths, _path_words)
             for name, field in self._moved[kind].items():
-                log.warning("`%s` of %s has another length, so vectors go into `%s`", name, self._indexes[kind], field)
+                log.warning("`%s` of %s has another length, so vectors go into `%s`", name, self.indexes[kind], field)
 
     def put(self, tasks: Sequence[Task], former: Sequence[Claim]) -> Mapping[str, str]:
         for kind in self.kinds:
@@ -138,9 +94,9 @@ class IndexEmitter(RecordEmitter, kw_only=True):
             return _if_unchanged("update", hit, {"doc": values})._replace(key=key)
 
         refused: dict[str, str] = {}
-        for index in self._indexes.values():
+        for index in self.indexes.values():
             query = {"terms": {self._root: [*by_root]}}
-            hits = self._hits(index, query, docvalue_fields=[self._root], seq_no_primary_term=True)
+            hits = self.hits(index, query, docvalue_fields=[self._root], seq_no_primary_term=True)
             refused |= self.send(map(updating, hits), {})
             self._refresh(index)
         return refused
@@ -149,54 +105,51 @@ class IndexEmitter(RecordEmitter, kw_only=True):
         wanted: list[object] = [{"terms": {self.records.name("content_type"): [*types]}}]
         wanted += [{"bool": {"must_not": {"ids": {"values": [*roots]}}}}] * embedded
         query = {"bool": {"filter": {"terms": {self._root: [*roots]}}, "should": wanted, "minimum_should_match": 1}}
-        hits = self._hits(self._indexes["documents"], query, docvalue_fields=[self._root])
+        hits = self.hits(self.indexes["documents"], query, docvalue_fields=[self._root])
         return {hit["fields"][self._root][0] for hit in hits}
 
     def missing(self, tasks: Sequence[Task]) -> Collection[str]:
         roots = {task.key: root_id(task) for task in tasks}
-        found = list(
-            self._hits(self._indexes["documents"], {"ids": {"values": [*roots.values()]}}, _source=CHUNK_COUNT)
-        )
+        found = list(self.hits(self.indexes["documents"], {"ids": {"values": [*roots.values()]}}, _source=CHUNK_COUNT))
         # A root in two indexes behind an alias is not whole: writing it again removes the stale one.
         copies = Counter(hit["_id"] for hit in found)
         counts = {hit["_id"]: hit.get("_source", {}).get(CHUNK_COUNT) for hit in found if copies[hit["_id"]] == 1}
         if "chunks" in self.kinds and (chunked := {root for root, count in counts.items() if count}):
             terms = {"terms": {"field": self._root, "include": [*chunked], "size": len(chunked)}}
             search = {"size": 0, "query": {"terms": {self._root: [*chunked]}}, "aggs": {"roots": terms}}
-            reply = self._search(self._indexes["chunks"], search)
+            reply = self.search(self.indexes["chunks"], search)
             buckets = reply.get("aggregations", {}).get("roots", {}).get("buckets", ())
             for root in chunked - {bucket["key"] for bucket in buckets}:
                 del counts[root]
         return [key for key, root in roots.items() if root not in counts]
 
-    def close(self) -> None:
-        super().close()
-        self._cluster.close()
+    def mappings(self, kind: RecordKind) -> dict[str, Any] | None:
+        """Those of each index behind the name, or None if there is no such index."""
+        reply = self.cluster.request("GET", f"/{self.indexes[kind]}/_mapping", allowed=(404,))
+        is_absent = reply is None or reply.get("status") == 404
+        return None if is_absent else {index: found["mappings"] for index, found in reply.items()}
 
     def _ensure(self, kind: RecordKind) -> dict[str, Any]:
-        """Gives the mappings of each index behind the name. A field that one has is left as the user mapped it."""
-        path = f"/{self._indexes[kind]}"
+        """Creates or completes its `mappings`, and gives them. A field that one has is left as the user mapped it."""
         schema = self.schema(kind)
         vectors = {name: field for name, field in schema.items() if isinstance(field, Vector)}
         wanted = {name: _MAPPINGS[field] for name, field in schema.items() if name not in vectors}
         if self.path_fields(kind):
             wanted[PATH_WORDS] = _MAPPINGS["text"]
-        reply = self._cluster.request("GET", f"{path}/_mapping", allowed=(404,))
-        if reply is None or reply.get("status") == 404:
+        if (mappings := self.mappings(kind)) is None:
             try:
-                self._create_index(self._indexes[kind], {"dynamic": False, "properties": wanted}, bool(vectors))
+                create_index(self.cluster, self.indexes[kind], {"dynamic": False, "properties": wanted}, bool(vectors))
             except RefusedError as error:
                 if "data stream" in str(error):  # a template claims the name
-                    raise ConfigError(_DATA_STREAM.format(self._indexes[kind])) from None
+                    raise ConfigError(_DATA_STREAM.format(self.indexes[kind])) from None
                 if "resource_already_exists_exception" not in str(error):  # another lane was first
                     raise
-            reply = self._cluster.request("GET", f"{path}/_mapping")  # a template may have added to it
-        mappings = {index: found["mappings"] for index, found in reply.items()}
+            mappings = self.mappings(kind) or {}  # a template may have added to it
         stored = {name: field_for(name, vector.dimensions, mappings.values()) for name, vector in vectors.items()}
         self._moved[kind] = {name: field for name, field in stored.items() if field != name}
         for index, mapping in mappings.items():
             if mapping.get("_data_stream_timestamp", {}).get("enabled"):
-                raise ConfigError(_DATA_STREAM.format(self._indexes[kind]))
+                raise ConfigError(_DATA_STREAM.format(self.indexes[kind]))
             if not mapping.get("_source", {}).get("enabled", True):
                 raise ConfigError(
                     f"the index {index} has `_source` turned off, so its records cannot be read back; name another"
@@ -208,18 +161,18 @@ class IndexEmitter(RecordEmitter, kw_only=True):
                         f"the index {index} exists, and its field `{name}` is not a keyword; name another"
                     )
                 # Records without it could never be replaced or removed.
-                if name not in fields and self._search(index, {"size": 1, "_source": False})["hits"]["hits"]:
+                if name not in fields and self.search(index, {"size": 1, "_source": False})["hits"]["hits"]:
                     raise ConfigError(f"the index {index} holds records without the field `{name}`; name another")
             if absent := {name: field for name, field in wanted.items() if name not in fields}:
-                self._cluster.request("PUT", f"/{index}/_mapping", {"properties": absent})
+                self.cluster.request("PUT", f"/{index}/_mapping", {"properties": absent})
             for name, vector in vectors.items():
-                self._ensure_vector(index, stored[name], vector.dimensions, fields.get(stored[name]))
+                ensure_vector(self.cluster, index, stored[name], vector.dimensions, fields.get(stored[name]))
         return mappings
 
     def _fill(self, index: str, field: str, inputs: list[str], value_of: Callable[[list[Any]], object]) -> None:
         """Give a computed field to our records that lack it. If that is cut short, the next run goes on."""
         lacking = {"bool": {"filter": {"exists": {"field": self._root}}, "must_not": {"exists": {"field": field}}}}
-        hits = self._hits(index, lacking, _source=inputs, seq_no_primary_term=True)
+        hits = self.hits(index, lacking, _source=inputs, seq_no_primary_term=True)
         updates = (
             _if_unchanged("update", hit, {"doc": {field: value_of(list(map(hit.get("_source", {}).get, inputs)))}})
             for hit in hits
@@ -242,7 +195,7 @@ class IndexEmitter(RecordEmitter, kw_only=True):
             for line in self.staged_lines(task, kind):
                 fields = fields_of(line)
                 identity = msgspec.json.decode(fields[self._id])
-                action = msgspec.json.encode({"index": {"_index": self._indexes[kind], "_id": identity}})
+                action = msgspec.json.encode({"index": {"_index": self.indexes[kind], "_id": identity}})
                 if moved := self._moved.get(kind):
                     fields = {moved.get(name, name): value for name, value in fields.items()}
                     line = msgspec.json.encode(fields)
@@ -268,12 +221,12 @@ class IndexEmitter(RecordEmitter, kw_only=True):
             key = hit.get("_source", {}).get(self._key, key)
             return written.get(hit["_id"]) != hit["_index"] and (root in replaced or (root, key) in claims)
 
-        for index in self._indexes.values():  # also chunks when none are written: an earlier run may have left some
+        for index in self.indexes.values():  # also chunks when none are written: an earlier run may have left some
             self._refresh(index)
             stale = [
                 _if_unchanged("delete", hit)
                 for start in range(0, len(roots), _PAGE)
-                for hit in self._hits(index, {"terms": {self._root: roots[start : start + _PAGE]}}, **wanted)
+                for hit in self.hits(index, {"terms": {self._root: roots[start : start + _PAGE]}}, **wanted)
                 if is_stale(hit)
             ]
             for message in self.send(stale, {}).values():
@@ -282,68 +235,21 @@ class IndexEmitter(RecordEmitter, kw_only=True):
                 self._refresh(index)
 
     def _refresh(self, index: str) -> None:
-        self._cluster.request("POST", f"/{index}/_refresh", query={"ignore_unavailable": "true"})
+        self.cluster.request("POST", f"/{index}/_refresh", query={"ignore_unavailable": "true"})
 
-    def _hits(self, index: str, query: object, **wanted: object) -> Iterator[dict[str, Any]]:
+    def hits(self, index: str, query: object, **wanted: object) -> Iterator[dict[str, Any]]:
         order = [{self._id: {"unmapped_type": "keyword"}}, "_index"]
         search = {"query": query, "size": _PAGE, "sort": order, "_source": False, "track_total_hits": False} | wanted
         while True:
-            yield from (hits := self._search(index, search)["hits"]["hits"])
-            if len(hits) < _PAGE:
+            yield from (hits := self.search(index, search)["hits"]["hits"])
+            if len(hits) != search["size"]:
                 return
             search["search_after"] = hits[-1]["sort"]
 
-    def _search(self, index: str, search: object) -> dict[str, Any]:
+    def search(self, index: str, search: object) -> dict[str, Any]:
         options = {"ignore_unavailable": "true", "allow_partial_search_results": "false"}
-        reply: dict[str, Any] = self._cluster.request("POST", f"/{index}/_search", search, options)
+        reply: dict[str, Any] = self.cluster.request("POST", f"/{index}/_search", search, options)
         return reply
-
-    def send(self, actions: Iterable[Action], written: dict[str, str]) -> dict[str, str]:
-        """Gives a message for each key that is refused, and notes in `written` the index that took each id."""
-        refused: dict[str, str] = {}
-        for batch in batches(actions, lambda action: len(action.lines), _BULK):
-            refused |= self._send_or_split(batch, written)
-        return refused
-
-    def _send_or_split(self, batch: list[Action], written: dict[str, str]) -> dict[str, str]:
-        try:
-            return self._bulk(batch, written)
-        except RefusedError as error:
-            size = len(batch[0].lines)
-            if error.status == 413 and len(batch) > 1:
-                middle = len(batch) // 2
-                return self._send_or_split(batch[:middle], written) | self._send_or_split(batch[middle:], written)
-            # A node that lacks the memory for one record says 429 every time, which must not stop every run.
-            if error.status == 413 or (error.status == 429 and size > _BULK):
-                return {batch[0].key: f"a record of {size:,} bytes is too large ({error}); use the format `chunks`"}
-            raise
-
-    def _bulk(self, batch: list[Action], written: dict[str, str]) -> dict[str, str]:
-        """Checks each item's status, since the request itself is answered with 200 even if items fail."""
-        refused: dict[str, str] = {}
-        for is_last in tries(self.attempts):
-            body = b"".join([action.lines for action in batch])
-            reply = self._cluster.request("POST", "/_bulk", body, {"filter_path": _ITEM_FIELDS})
-            again = []
-            for action, item in zip(batch, reply["items"], strict=True):
-                (result,) = item.values()
-                if "error" not in result:
-                    written[action.id] = result["_index"]
-                    continue
-                if "index" not in item and result["status"] in (404, 409):  # changed or gone since it was found
-                    continue
-                status = result["status"]
-                message = f"{self._cluster.product} answers {status} {explained(result['error'])}"
-                # An ingest pipeline that fails on a record says 500.
-                if status in (400, 500) and result["error"].get("type") != "index_closed_exception":
-                    refused[action.key] = message
-                elif status in BUSY and not is_last:
-                    again.append(action)
-                else:
-                    raise RefusedError(message, status)
-            if not (batch := again):
-                break
-        return refused
 
 
 class OpenSearchEmitter(IndexEmitter, kw_only=True):
@@ -357,18 +263,12 @@ class OpenSearchEmitter(IndexEmitter, kw_only=True):
     """The profile whose credentials sign them."""
 
     def _connect(self) -> Cluster:
-        cluster = Cluster(self.location, self.username, self.password, self.ca_file, self.attempts)
+        cluster = super()._connect()
         if self.aws_region:
             cluster.sign_for_amazon(self.aws_region, self.aws_profile)
         elif self.aws_profile:
             raise ValueError("`aws_profile` needs `aws_region`")
         return cluster
-
-    def _create_index(self, index: str, mappings: dict[str, Any], has_vectors: bool) -> None:
-        create_index(self._cluster, index, mappings, has_vectors)
-
-    def _ensure_vector(self, index: str, name: str, dimensions: int, mapped: dict[str, Any] | None) -> None:
-        ensure_vector(self._cluster, index, name, dimensions, mapped)
 
 
 def _path_words(paths: list[str | None]) -> str:
@@ -379,4 +279,4 @@ def _if_unchanged(verb: str, hit: dict[str, Any], *body: object) -> Action:
     """An action that fails with 409, and changes nothing, if another lane has written the record since the search."""
     target = {"_index": hit["_index"], "_id": hit["_id"], "routing": hit.get("_routing")}
     unchanged = {"if_seq_no": hit["_seq_no"], "if_primary_term": hit["_primary_term"]}
-    return Action("", hit["_id"], _encode_lines([{verb: target | unchanged}, *body]))
+    return Action("", hit["_id"], encode_lines([{verb: target | unchanged}, *body]))

@@ -22,7 +22,7 @@ def receipt(sha256: "hashlib._Hash") -> str:
 
 
 def receipt_of(path: str) -> str:
-    """Of a file, or of a folder of attachments. A link or a pipe matches nothing that we write."""
+    """The hash of a file, or of a folder of attachments. A link or a pipe matches nothing that we write."""
     mode = os.lstat(path).st_mode
     if stat.S_ISREG(mode):
         with open(path, "rb") as file:

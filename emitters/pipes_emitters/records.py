@@ -139,6 +139,9 @@ class RecordEmitter(EnrichingEmitter, kw_only=True):
         facts = file_facts(task)
         return {name: facts[field] for field, name in self._stored(facts).items()}
 
+    def staged_size(self, task: Task) -> int:
+        return sum(staged.size for staged in self._staged[task.key].values())
+
     def staged_lines(self, task: Task, kind: RecordKind) -> Iterator[bytes]:
         """Each record as a JSON object, without a newline. The root's is the last of the documents."""
         return (line[:-1] for line in self._staged[task.key][kind].open())

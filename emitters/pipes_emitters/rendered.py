@@ -2,24 +2,32 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pipes_core.connectors import Task
 from pipes_core.connectors.names import EMBEDDED_SUFFIX, output_name
 from pipes_core.model.events import DocumentEvent
+from pipes_core.records.enrichers import EnricherSpec
 from pipes_core.records.settings import ChunkSettings
 from pipes_core.render import FORMATS, Format
+from pipes_core.settings import ShapesOutput, Wanted
 from pipes_emitters.enriching import EnrichingEmitter
 
 
-class RenderedEmitter(EnrichingEmitter, kw_only=True):
-    """A subclass declares the fields below, since a Struct can inherit fields from only one base."""
+class RenderedSettings:
+    format: ShapesOutput[Format] = "json"
+    chunks: ShapesOutput[ChunkSettings | None] = None
+    """How the format `chunks` cuts. With this section, that is the default format."""
+    page_marks: ShapesOutput[bool] = False
+    """In Markdown, mark where pages and slides begin."""
+    unpack: ShapesOutput[bool] = False
+    """Also write embedded documents' bytes, under `<key>.embedded/`."""
+    enrichers: tuple[EnricherSpec, ...] = ()
+    """Plugins that add fields to each chunk, with the format `chunks`."""
 
-    if TYPE_CHECKING:
-        format: Format = "json"
-        chunks: ChunkSettings | None = None
-        page_marks: bool = False
-        unpack: bool = False
+
+class RenderedEmitter(RenderedSettings, EnrichingEmitter, kw_only=True):
+    """A subclass is decorated `with_fields_of(RenderedSettings)`."""
 
     @property
     def suffix(self) -> str:
@@ -36,6 +44,10 @@ class RenderedEmitter(EnrichingEmitter, kw_only=True):
     @property
     def media_type(self) -> str:
         return FORMATS[self.format].media_type
+
+    @property
+    def wanted(self) -> Wanted:
+        return FORMATS[self.format].wanted
 
     def name_of(self, task: Task, variant: str) -> str:
         return output_name(task.key, variant)

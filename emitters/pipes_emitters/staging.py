@@ -4,16 +4,17 @@ import tempfile
 import threading
 import weakref
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import IO
 
 from pipes_core.settings import KIB, MIB
 from pipes_core.source import seekable_reader
 
-_PIECE, _SPOOL = 256 * KIB, 64 * MIB
+_PIECE, _FILE_SIZE = 256 * KIB, 64 * MIB
 
 
-class _Spool:
+class _SharedFile:
     """A temporary file without a name, so a kill leaves nothing. It is closed when no staged output uses it."""
 
     def __init__(self) -> None:
@@ -37,8 +38,8 @@ class _Spool:
 class Staged:
     """The bytes of one output. Write them, then `finish`, and then they can be opened."""
 
-    def __init__(self, spool: _Spool) -> None:
-        self._spool = spool
+    def __init__(self, shared: _SharedFile) -> None:
+        self._shared = shared
         self._buffer = bytearray()
         self._offsets: list[int] = []
         self._bounds = [0]
@@ -54,7 +55,7 @@ class Staged:
 
     def finish(self) -> None:
         if self._buffer:
-            self._offsets.append(self._spool.append(self._buffer))
+            self._offsets.append(self._shared.append(self._buffer))
             self._bounds.append(self.size + len(self._buffer))
             self._buffer = bytearray()
 
@@ -70,16 +71,26 @@ class Staged:
             return b""
         piece = bisect_right(self._bounds, position) - 1
         start, end = self._bounds[piece : piece + 2]
-        return self._spool.read(self._offsets[piece] + position - start, min(count, end - position))
+        return self._shared.read(self._offsets[piece] + position - start, min(count, end - position))
 
 
 class Staging:
     """Safe from several threads."""
 
     def __init__(self) -> None:
-        self._spool: _Spool | None = None
+        self._shared: _SharedFile | None = None
 
     def start(self) -> Staged:
-        if self._spool is None or self._spool.size > _SPOOL:
-            self._spool = _Spool()
-        return Staged(self._spool)
+        if self._shared is None or self._shared.size > _FILE_SIZE:
+            self._shared = _SharedFile()
+        return Staged(self._shared)
+
+    def stage(self, pieces: Iterable[bytes]) -> Staged:
+        staged = self.start()
+        for piece in pieces:
+            staged.write(piece)
+        staged.finish()
+        return staged
+
+    def copy(self, content: IO[bytes]) -> Staged:
+        return self.stage(iter(partial(content.read, _PIECE), b""))

@@ -60,6 +60,7 @@ class LocalAccess:
         self._common = os.path.join(common, "") if common else ""
         self._has_real_modes: dict[int, bool] = {}
         self._folders: dict[str, Way] = {}
+        self._real_folders: set[str] = set()
         self._access = lru_cache(maxsize=4096)(self._work_out)
 
     def of_path(self, path: str, info: os.stat_result, right: int = READ) -> Access:
@@ -71,7 +72,7 @@ class LocalAccess:
         return self._access(info.st_mode, info.st_uid, info.st_gid, self._acl(path, info), above, right)
 
     def of_folder(self, path: str) -> Way:
-        unknown, folder = [], path if path in self._folders else os.path.realpath(path)
+        unknown, folder = [], path if path in self._folders else self._real_path(path)
         while folder not in self._folders and not self._common.startswith(os.path.join(folder, "")):
             unknown.append(folder)
             if folder == (folder := os.path.dirname(folder)):
@@ -87,6 +88,14 @@ class LocalAccess:
 
     def inside(self, folder: str, info: os.stat_result, above: Way) -> Way:
         return above.through(self._rule(info.st_mode, info.st_uid, info.st_gid, self._acl(folder, info), ENTER))
+
+    def _real_path(self, folder: str) -> str:
+        """`realpath` looks at every folder above, which on the way down a deep tree takes cubic time."""
+        parent, name = os.path.split(folder)
+        is_plain = parent in self._real_folders and name not in ("", ".", "..") and not os.path.islink(folder)
+        real = folder if is_plain else os.path.realpath(folder)
+        self._real_folders.add(real)
+        return real
 
     def _work_out(self, mode: int, uid: int, gid: int, acl: bytes, above: Way, right: int) -> Access:
         way = above.through(self._rule(mode, uid, gid, acl, right))

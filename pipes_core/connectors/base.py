@@ -2,7 +2,7 @@ import json
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from hashlib import blake2b
 from threading import Event
-from typing import IO, Any, ClassVar, get_args, get_origin
+from typing import IO, Any, ClassVar, TypeVar, cast, get_args, get_origin
 
 import msgspec
 from msgspec import Struct
@@ -11,6 +11,8 @@ from pipes_core.connectors.task import Task
 from pipes_core.model.events import DocumentEvent
 from pipes_core.settings import Redo, marked_settings
 from pipes_core.supervisor.input import Input
+
+C = TypeVar("C", bound="Connector")
 
 
 class Connector(Struct, kw_only=True, dict=True, forbid_unknown_fields=True):
@@ -178,6 +180,18 @@ class Emitter(Connector, kw_only=True):
     def missing(self, tasks: Sequence[Task]) -> Collection[str]:
         """The keys among these committed tasks whose output is gone."""
         return ()
+
+
+def with_fields_of(mixin: type) -> Callable[[type[C]], type[C]]:
+    """Makes fields of a plain base's annotations, since a Struct can inherit fields from only one of its bases."""
+
+    def extended(kind: type[C]) -> type[C]:
+        added = [name for name in mixin.__annotations__ if name not in kind.__struct_fields__]
+        fields = [(name, mixin.__annotations__[name], getattr(mixin, name, msgspec.NODEFAULT)) for name in added]
+        made = msgspec.defstruct(kind.__name__, fields, bases=(kind,), module=kind.__module__, kw_only=True)
+        return cast("type[C]", made)
+
+    return extended
 
 
 def fingerprint(*values: object) -> str:

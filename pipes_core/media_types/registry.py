@@ -15,6 +15,7 @@ class MediaTypeRegistry:
         self._parents: dict[str, str] = {}
         self._aliases: dict[str, str] = {}
         self._by_extension: dict[str, str] = {}
+        self._lineages: dict[str, list[str]] = {}
 
     def add(
         self, media_type: str, parent: str = UNKNOWN_TYPE, extensions: Iterable[str] = (), aliases: Iterable[str] = ()
@@ -23,6 +24,7 @@ class MediaTypeRegistry:
         if self.is_a(parent, media_type):
             raise ValueError(f"{media_type} cannot descend from itself")
         self._parents[media_type] = parent
+        self._lineages.clear()
         self._aliases |= dict.fromkeys(map(base_type, aliases), media_type)
         self._by_extension |= {extension.lower().lstrip("*."): media_type for extension in extensions}
 
@@ -37,15 +39,19 @@ class MediaTypeRegistry:
         return next((ending for ending, name in self._by_extension.items() if name == media_type), None)
 
     def canonical(self, media_type: str) -> str:
-        name = base_type(media_type)
+        name = media_type if media_type in self._parents else base_type(media_type)
         return self._aliases.get(name, name)
 
     def lineage(self, media_type: str) -> list[str]:
         """The type and then its ancestors, ending in application/octet-stream."""
+        if known := self._lineages.get(media_type):
+            return known.copy()
         names = [self.canonical(media_type)]
         while names[-1] != UNKNOWN_TYPE:
             parent = self._parents.get(names[-1]) or _implied_parent(names[-1])
             names.append(UNKNOWN_TYPE if parent in names else parent)
+        if media_type in self._parents:  # documents can make up any number of others
+            self._lineages[media_type] = names.copy()
         return names
 
     def is_a(self, media_type: str, ancestor: str) -> bool:
@@ -61,9 +67,9 @@ class MediaTypeRegistry:
 
     def for_name(self, name: str) -> str | None:
         """The type that a file name suggests, by its longest known ending."""
-        parts = name.rpartition("/")[2].lower().split(".")
-        endings = (".".join(parts[-count:]) for count in (2, 1) if count < len(parts))
-        return next((self._by_extension[ending] for ending in endings if ending in self._by_extension), None)
+        stem, dot, ending = name.rpartition("/")[2].lower().rpartition(".")
+        longer = self._by_extension.get(f"{stem.rpartition('.')[2]}.{ending}") if "." in stem else None
+        return longer or (self._by_extension.get(ending) if dot else None)
 
 
 def _implied_parent(media_type: str) -> str:

@@ -7,7 +7,7 @@ import msgpack
 import msgspec
 
 from pipes_core.errors import ProtocolError, describe
-from pipes_core.model.events import BaseEvent, BlockEvent, DocumentEvent
+from pipes_core.model.events import BaseEvent, DocumentEvent, ExtraEvent, MetadataEvent
 
 LENGTH = struct.Struct(">I")
 MAX_FRAME_BYTES = 4 << 20
@@ -38,15 +38,16 @@ _check_sizes = msgspec.msgpack.Decoder(msgspec.Raw).decode
 
 
 def encode_frame(message: object) -> bytes:
-    """Blocks are most of any stream, and take the quick way. Other events may hold dates, which become text."""
     try:
-        body = _encode(message if type(message) is BlockEvent else _builtins(message))
+        may_hold_dates = type(message) is MetadataEvent or type(message) is ExtraEvent
+        body = _encode(_builtins(message) if may_hold_dates else message)
     except UnicodeEncodeError:  # a lone surrogate becomes one "?", so span offsets stay true
         body = msgpack.packb(_builtins(message), unicode_errors="replace")
     return LENGTH.pack(len(body)) + body
 
 
 def _builtins(message: object) -> object:
+    """Dates become text."""
     return msgspec.to_builtins(message, builtin_types=(bytes,))
 
 
@@ -74,11 +75,12 @@ class FrameDecoder:
 
     def _decode_into(self, frames: list[Frame]) -> None:
         buffer, offset, available = self._buffer, 0, len(self._buffer)
-        while available - offset >= LENGTH.size:
+        prefix = LENGTH.size
+        while available - offset >= prefix:
             (length,) = LENGTH.unpack_from(buffer, offset)
             if length > self._max_frame_bytes:
                 raise ProtocolError(f"a frame of {length} bytes is over the limit of {self._max_frame_bytes}")
-            end = offset + LENGTH.size + length
+            end = offset + prefix + length
             if end > available:
                 break
             try:

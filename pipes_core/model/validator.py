@@ -11,7 +11,6 @@ The rules:
 
 import re
 from collections import Counter
-from dataclasses import dataclass
 
 from msgspec.structs import replace
 
@@ -35,15 +34,13 @@ _MEDIA_TYPE = re.compile(r"[\w!#$&^.+-]{1,127}/[\w!#$&^.+-]{1,127}(;[ -~]{0,255}
 _UNCOUNTED_REASONS = frozenset({Reason.EMPTY, Reason.EMBEDDED})
 
 
-@dataclass(slots=True)
 class _Open:
-    path: EmbeddedPath
-    has_blocks: bool = False
-    has_table: bool = False
-    children: int = 0
-    damaged_children: int = 0
-    unfetched_child: Status | None = None
-    embedded_reasons: Counter[Reason] | None = None
+    def __init__(self, path: EmbeddedPath) -> None:
+        self.path = path
+        self.has_blocks = self.has_table = False
+        self.children = self.damaged_children = 0
+        self.unfetched_child: Status | None = None
+        self.embedded_reasons: Counter[Reason] | None = None
 
 
 class Validator:
@@ -75,14 +72,8 @@ class Validator:
             self._begin(event, *self._announced)
         elif not self._open:
             raise ProtocolError("an event follows the root's status")
-        elif event.embedded_path != (document := self._open[-1]).path:
-            raise ProtocolError(f"an event for {list(event.embedded_path)[:40]} came inside {list(document.path)}")
-        elif type(event) is BlockEvent:
-            self._add(event.block, document)
-        elif type(event) is StatusEvent:
-            self._end(event, document)
-        elif type(event) is EnvelopeEvent:
-            raise ProtocolError("an envelope came without an embedded reference")
+        else:
+            self._continue(event, self._open[-1])
         event.seq = self._seq
         self._seq += 1
         return event
@@ -112,6 +103,16 @@ class Validator:
         event.envelope = Envelope(event.envelope.content_type, origin, identity)
         self._announced = None
         self._open.append(_Open(path))
+
+    def _continue(self, event: DocumentEvent, document: _Open) -> None:
+        if event.embedded_path != document.path:
+            raise ProtocolError(f"an event for {list(event.embedded_path)[:40]} came inside {list(document.path)}")
+        if type(event) is BlockEvent:
+            self._add(event.block, document)
+        elif type(event) is StatusEvent:
+            self._end(event, document)
+        elif type(event) is EnvelopeEvent:
+            raise ProtocolError("an envelope came without an embedded reference")
 
     def _add(self, block: Block, document: _Open) -> None:
         if isinstance(block, TextBlock):
@@ -161,6 +162,9 @@ def _check_spans(holder: TextBlock | Cell) -> None:
 
 
 def _settled(status: Status, document: _Open) -> Status:
+    plain_success = Status(StatusCode.SUCCESS, None, None, status.size, status.sha256, status.spool)
+    if status == plain_success and not (document.damaged_children or document.embedded_reasons):
+        return status
     code, reason, message = StatusCode.SUCCESS, status.reason, status.message and one_line(status.message)
     if reason not in HARMLESS_REASONS or (reason is Reason.NEEDS_OCR and status.code is not StatusCode.SUCCESS):
         usable = document.has_blocks and reason not in (Reason.FETCH_ERROR, Reason.EMIT_ERROR)

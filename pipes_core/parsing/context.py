@@ -1,10 +1,11 @@
 """What a detector or parser knows of the parse around it, and how it reports back."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from io import BufferedReader
 from typing import IO, Literal
+
+from msgspec import Struct
 
 from pipes_core.errors import describe
 from pipes_core.media_types import MediaTypeRegistry, default_registry
@@ -12,7 +13,7 @@ from pipes_core.model.events import UNKNOWN_TYPE, Extra
 from pipes_core.model.status import HARMLESS_REASONS, Reason
 from pipes_core.parse_errors import LimitError, ProtectedError, is_out_of_memory, reason_for
 from pipes_core.registry import Registration
-from pipes_core.settings import ParseSettings
+from pipes_core.settings import ParseSettings, Wanted
 from pipes_core.source import sequential_reader
 from pipes_core.tracebacks import located, traceback_text
 from pipes_core.units import format_size
@@ -47,6 +48,8 @@ class Context:
     """Tells a detector that a parser follows, so that repairing a container is worth the work."""
     will_unpack: bool = False
     """Tells a parser that embedded documents are written out, so that making a file of a drawing is worth the work."""
+    wanted: Wanted = "everything"
+    """With `text`, metadata need not be made. It must still be checked for damage, which the status tells."""
     placement: Literal["root", "attached", "inline", "preview"] = "root"
     """How its parent holds it. See `Embedded`."""
     ocr_engines: Mapping[str, Registration] = field(default_factory=dict)
@@ -76,15 +79,9 @@ class Context:
         elif self.reason not in (Reason.INTERNAL_ERROR, Reason.FETCH_ERROR):
             self.reason, self.message, self.traceback = reason, prefix + located(error), traceback_text(error)
 
-    @contextmanager
-    def tolerating(self, part: str) -> Iterator[None]:
+    def tolerating(self, part: str) -> "_Tolerating":
         """Turn a failure in one part of the document into a reported loss, and go on after the block."""
-        try:
-            yield
-        except Exception as error:
-            if self.budget.exhausted or is_out_of_memory(error):
-                raise
-            self.report_error(error, part)
+        return _Tolerating(self, part)
 
     def inflated(self, count: int) -> None:
         """Count bytes that a parser decompressed for its own use. The driver counts those of children."""
@@ -101,3 +98,19 @@ class Context:
             return data
 
         return sequential_reader(counted, stream.close)
+
+
+class _Tolerating(Struct, gc=False):
+    """A generator would take four times as long, and parsers enter this for every shape."""
+
+    context: Context
+    part: str
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if not isinstance(error, Exception) or self.context.budget.exhausted or is_out_of_memory(error):
+            return False
+        self.context.report_error(error, self.part)
+        return True

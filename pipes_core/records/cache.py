@@ -1,4 +1,4 @@
-"""Keeps what was costly to compute from a file's text, for as long as that file has that text."""
+"""Caches results that are costly to compute from a file's text, such as vectors, until that text changes."""
 
 import os
 import sqlite3

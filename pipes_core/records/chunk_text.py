@@ -7,7 +7,7 @@ from pipes_core.model.blocks import Block, Cell, ListItem, Row, TableRows
 from pipes_core.model.events import BlockEvent
 from pipes_core.model.views.markdown import render_markdown
 from pipes_core.model.views.text import render_text
-from pipes_core.records.drafts import Budget
+from pipes_core.records.drafts import ChunkBudget
 
 _MOST_GUESSED_HEADER_ROWS = 3
 # Labels are repeated in each part of a table, so they must not multiply.
@@ -19,7 +19,7 @@ def plain_text(block: Block) -> str:
 
 
 def _markdown(*blocks: Block) -> str:
-    """That of the last block, after the others."""
+    """The Markdown of the last block, as it is written after the others."""
     pieces = list(render_markdown([BlockEvent(block, embedded_path=()) for block in blocks]))
     return pieces[-1].rstrip() if len(pieces) == len(blocks) else ""
 
@@ -41,7 +41,7 @@ class MarkdownText:
 class TableText:
     """A table's rows as lines, and what each part of it repeats: the header, and labels that are merged downwards."""
 
-    def __init__(self, header_rows: int, is_markdown: bool, budget: Budget) -> None:
+    def __init__(self, header_rows: int, is_markdown: bool, budget: ChunkBudget) -> None:
         self._is_markdown, self._budget = is_markdown, budget
         self._is_header_guessed = not header_rows
         self._header_rows: list[Row] = []
@@ -62,7 +62,7 @@ class TableText:
         return True
 
     def lines(self, rows: list[Row]) -> list[str]:
-        """One for each row, which is empty if the row is."""
+        """A line for each row. An empty row gives an empty line."""
         if self._is_markdown:
             lines = _markdown(TableRows([[""] * self._width, *rows])).split("\n")[2:]
             return [line if line.strip("| ") else "" for line in lines] or [""] * len(rows)
@@ -73,7 +73,7 @@ class TableText:
         return bool(self._labels) or Cell in map(type, chain.from_iterable(rows))
 
     def pass_row(self, row: Row) -> None:
-        """Call it for each row in turn, of those that have merges."""
+        """Tracks merged cells. Call it for each row in turn of a batch that `has_merges`."""
         self._number += 1
         if Cell in map(type, row):
             self._labels = {column: label for column, label in self._labels.items() if label[1] > self._number}

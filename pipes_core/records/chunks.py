@@ -27,8 +27,8 @@ from pipes_core.model.events import (
     MetadataEvent,
     StatusEvent,
 )
-from pipes_core.records.cutter import Cutter, Passage
-from pipes_core.records.drafts import CONTEXT_GAP, Budget
+from pipes_core.records.cutter import Cutter, CutText
+from pipes_core.records.drafts import CONTEXT_GAP, ChunkBudget
 from pipes_core.records.settings import ChunkSettings
 
 _CONTENT_ROLES = (None, "caption", "footnote", "note")
@@ -85,7 +85,7 @@ def render_chunks(events: Iterable[DocumentEvent], settings: ChunkSettings | Non
 
 class Chunker:
     def __init__(self, settings: ChunkSettings) -> None:
-        self._settings, self._budget = settings, Budget(settings)
+        self._settings, self._budget = settings, ChunkBudget(settings)
         self._open: list[_OpenDocument] = []
 
     def feed(self, event: DocumentEvent) -> Iterable[Chunk]:
@@ -103,13 +103,15 @@ class Chunker:
 
 
 class _OpenDocument:
-    def __init__(self, settings: ChunkSettings, budget: Budget, opening: EnvelopeEvent, root: EnvelopeEvent) -> None:
+    def __init__(
+        self, settings: ChunkSettings, budget: ChunkBudget, opening: EnvelopeEvent, root: EnvelopeEvent
+    ) -> None:
         self._settings, self._budget = settings, budget
         self.opening, self._root = opening, root.envelope
         self._metadata = Metadata()
         self._cutters: dict[Role | None, Cutter] = {}
         self._position = 0
-        self._held: list[Passage] = []
+        self._held: list[CutText] = []
         self._characters_seen = 0
 
     def describe(self, metadata: Metadata) -> None:
@@ -135,11 +137,11 @@ class _OpenDocument:
         content_first = sorted(self._cutters, key=bool)
         return self._after_held(chain.from_iterable(self._cutters[role].flush() for role in content_first))
 
-    def _after_held(self, passages: Iterator[Passage]) -> Iterator[Chunk]:
+    def _after_held(self, passages: Iterator[CutText]) -> Iterator[Chunk]:
         held, self._held = self._held, []
         return map(self._chunk, chain(held, passages))
 
-    def _chunk(self, passage: Passage) -> Chunk:
+    def _chunk(self, passage: CutText) -> Chunk:
         envelope, metadata = self.opening.envelope, self._metadata
         position, self._position = self._position, self._position + 1
         seed = f"{position}:{envelope.id or (self.opening.embedded_path, passage.text)}"

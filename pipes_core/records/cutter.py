@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pipes_core.model.blocks import Block, Code, Heading, ListItem, Role, Table, TableRows
 from pipes_core.records.chunk_text import MarkdownText, TableText, plain_text
-from pipes_core.records.drafts import Budget, Draft
+from pipes_core.records.drafts import ChunkBudget, Draft
 from pipes_core.records.settings import ChunkSettings
 
 # Every chunk of a section repeats its path, so a paragraph styled as a heading must not multiply.
@@ -17,7 +17,7 @@ _NOT_SPACE = re.compile(r"\S")
 _AFTER_SPACE = re.compile(r"(?<=\s)\S|(?<=[。！？，、]).")
 
 
-class Passage(NamedTuple):
+class CutText(NamedTuple):
     role: Role | None
     headings: tuple[str, ...]
     sheet: str | None
@@ -29,7 +29,7 @@ class Passage(NamedTuple):
 class Cutter:
     """For one document's content or, with a role, for its blocks of that role. Those have no sections."""
 
-    def __init__(self, settings: ChunkSettings, budget: Budget, role: Role | None, title: str | None) -> None:
+    def __init__(self, settings: ChunkSettings, budget: ChunkBudget, role: Role | None, title: str | None) -> None:
         self._budget, self._role, self._overlap = budget, role, settings.overlap
         self._markdown = MarkdownText() if settings.format == "markdown" else None
         self._title = _as_name(title or "")
@@ -45,7 +45,7 @@ class Cutter:
         if not self._draft.parts:
             self._draft = self._new_draft()
 
-    def add(self, block: Block) -> Iterator[Passage]:
+    def add(self, block: Block) -> Iterator[CutText]:
         if type(block) is Table:
             self._table, self._previous = TableText(block.header_rows, bool(self._markdown), self._budget), Table
             return
@@ -64,7 +64,7 @@ class Cutter:
         yield from self._place(text, gap, block, self._fences(text) if type(block) is Code else None)
         self._draft.has_body = True
 
-    def flush(self) -> Iterator[Passage]:
+    def flush(self) -> Iterator[CutText]:
         draft, self._draft = self._draft, self._new_draft()
         if not draft.is_fresh:
             return
@@ -73,7 +73,7 @@ class Cutter:
         names = {self._title, *headings} - {draft.parts[0].lstrip("# ")}
         context = "\n".join([line for name, line in draft.context.items() if line and name in names])
         for text in draft.texts(context):
-            yield Passage(self._role, headings, self._division[1], draft.blocks, context, text)
+            yield CutText(self._role, headings, self._division[1], draft.blocks, context, text)
 
     def _new_draft(self) -> Draft:
         names = (self._title, *[name for _, name in self._headings])
@@ -81,7 +81,7 @@ class Cutter:
             self._context = names, self._budget.context(names)
         return Draft(self._budget, self._context[1])
 
-    def _move_to(self, block: Block) -> Iterator[Passage]:
+    def _move_to(self, block: Block) -> Iterator[CutText]:
         self._previous = type(block)
         slide, sheet = None if self._role else block.slide, block.sheet
         if (slide or self._division[0], sheet or self._division[1]) != self._division:
@@ -90,7 +90,7 @@ class Cutter:
             self._headings.clear()
             self._draft = self._new_draft()
 
-    def _add_heading(self, text: str, heading: Heading) -> Iterator[Passage]:
+    def _add_heading(self, text: str, heading: Heading) -> Iterator[CutText]:
         if self._draft.has_body or not self._draft.fits("\n\n", text):
             yield from self.flush()
         self._headings = [entry for entry in self._headings if entry[0] < heading.level]
@@ -99,7 +99,7 @@ class Cutter:
         self._headings.append((heading.level, _as_name(plain_text(heading) if self._markdown else text)))
         yield from self._place(text, "\n\n", heading)
 
-    def _add_rows(self, block: TableRows, gap: str) -> Iterator[Passage]:
+    def _add_rows(self, block: TableRows, gap: str) -> Iterator[CutText]:
         table = self._table
         begins = table.widen_for(block.rows) or gap != "\n"
         lines = table.lines(block.rows)
@@ -136,7 +136,7 @@ class Cutter:
         opening, closing = code[: code.find("\n")], code[code.rfind("\n") :]
         return (opening, closing) if self._markdown and self._budget.holds(opening + closing, 2) else None
 
-    def _place(self, text: str, gap: str, block: Block, frame: tuple[str, str] | None = None) -> Iterator[Passage]:
+    def _place(self, text: str, gap: str, block: Block, frame: tuple[str, str] | None = None) -> Iterator[CutText]:
         """If the text is split, `frame` is what begins each later part and ends each earlier one."""
         start, (lead, closing) = 0, frame or ("", "")
         while start < len(text):
@@ -163,7 +163,7 @@ class Cutter:
             else:
                 yield from self._continue_in_next(_tail(draft.parts, self._overlap), next(reversed(draft.blocks), None))
 
-    def _continue_in_next(self, lead: str, block: Block | None) -> Iterator[Passage]:
+    def _continue_in_next(self, lead: str, block: Block | None) -> Iterator[CutText]:
         yield from self.flush()
         while lead and not self._budget.holds(lead, 2):  # an overlap is set in characters, which may be many tokens
             lead = _tail([lead], len(lead) * 3 // 4)

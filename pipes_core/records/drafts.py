@@ -11,7 +11,7 @@ from pipes_core.records.settings import ChunkSettings
 CONTEXT_GAP = "\n\n"
 
 
-class Budget:
+class ChunkBudget:
     """Without a tokenizer there are no tokens to spend, and every text costs none."""
 
     def __init__(self, settings: ChunkSettings) -> None:
@@ -53,14 +53,14 @@ class Budget:
 class Draft:
     """Each piece's tokens are counted once, and added up."""
 
-    def __init__(self, budget: Budget, context: dict[str, str]) -> None:
+    def __init__(self, budget: ChunkBudget, context: dict[str, str]) -> None:
         self._budget, self.context = budget, context
         self._characters = budget.characters
         self._tokens = budget.tokens - (budget.count("\n".join(context.values()) + CONTEXT_GAP) if context else 0)
         self.parts: list[str] = []
         self.blocks: list[Block] = []
         self.is_fresh = False
-        """It holds more than what it repeats."""
+        """Whether it holds more than the overlap or header repeated from the last chunk."""
         self.has_body = False
         """It holds more than headings or a table's header."""
 
@@ -94,7 +94,7 @@ class Draft:
         self._append(gap + text if self.parts else text, block)
 
     def texts(self, context: str) -> Iterator[str]:
-        """Nearly always one. With some tokenizers a whole can count more than its pieces, and then the rest follows."""
+        """Nearly always one text. It is split if the tokenizer counts more for the whole than for its pieces."""
         text, before = "".join(self.parts), context and context + CONTEXT_GAP
         while (end := max(1, self._budget.longest(text, self._budget.tokens, before))) < len(text):
             word_end = max(text.rfind(" ", 0, end), text.rfind("\n", 0, end))

@@ -23,8 +23,8 @@ FILE_FIELDS: dict[str, FieldType] = {"file_modified": "date", "owner": "token", 
 _MAIL_HEADER: dict[str, FieldType] = {"sender": "word", "recipients": "words", "sent": "date"}
 MAIL_FIELDS: dict[str, FieldType] = {**_MAIL_HEADER, "has_attachments": "flag"}
 MAIL_TYPES = ("message/rfc822", "message/x-emlx", "application/vnd.ms-outlook", "application/vnd.ms-tnef")
-YIELDING = frozenset({*FILE_FIELDS, *MAIL_FIELDS, "inline"})
-"""Each is left out where a job gives its name to a field of the job's own, as by renaming `extra.owner`."""
+REPLACEABLE = frozenset({*FILE_FIELDS, *MAIL_FIELDS, "inline"})
+"""Fields that are left out if a job uses their name for one of its own, as by renaming `extra.owner`."""
 
 FIELDS: dict[RecordKind, dict[str, FieldType]] = {
     "documents": {

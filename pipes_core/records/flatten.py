@@ -159,7 +159,7 @@ def root_id(task: Task) -> str:
 
 
 def former_roots(tasks: Iterable[Task]) -> list[Claim]:
-    """What these files left at their former URIs."""
+    """The records that these files have under their former URIs."""
     return [Claim(document_id(uri), task.key) for task in tasks for uri in task.former_uris]
 
 

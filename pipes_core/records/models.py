@@ -58,12 +58,12 @@ class Tokenizer:
         return found
 
     def count(self, text: str) -> int:
-        """Without those."""
+        """The number of tokens, without the special ones."""
         return len(self._encode(text, add_special_tokens=False, padding=None, truncation=None))
 
 
 def load_tokenizer(name: str) -> Tokenizer:
-    """From its file, its folder or its model's name."""
+    """`name` is a tokenizer's file, a model's folder, or a model's name on the Hub."""
     path = _tokenizer_path(name)
     return _loaded(path, os.stat(path).st_mtime_ns)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec import Meta
 
-from pipes_core.records.fields import ALWAYS_KEPT, FIELDS, IN_EXTRA, YIELDING, RecordKind, check_name
+from pipes_core.records.fields import ALWAYS_KEPT, FIELDS, IN_EXTRA, REPLACEABLE, RecordKind, check_name
 from pipes_core.settings import Count, Section
 
 if TYPE_CHECKING:
@@ -79,7 +79,8 @@ class RecordSettings(Section, frozen=True, kw_only=True):
         kept = {*ALWAYS_KEPT, *self.rename, *(name.partition(".")[0] for name in self.keep)}
         optional = FIELDS["documents"].keys() - ({"text"} if kind == "chunks" else set())
         left_out = optional & {*self.drop, *(optional - kept if self.keep else ())}
-        left_out |= YIELDING & {name.lower() for name in (*self.rename.values(), *self.constants)} - self.rename.keys()
+        taken = {name.lower() for name in (*self.rename.values(), *self.constants)}
+        left_out |= REPLACEABLE & taken - self.rename.keys()
         lifted = [name for name in self.rename if name.startswith(IN_EXTRA)]
         return [name for name in FIELDS[kind] if name not in left_out] + lifted
 

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from pipes_core.errors import ConfigError
 from pipes_core.model.events import DocumentEvent
 from pipes_core.records.settings import ChunkSettings
+from pipes_core.settings import Wanted
 
 Format = Literal["markdown", "text", "json", "xhtml", "chunks", "events", "tika"]
 
@@ -16,7 +17,7 @@ class OutputFormat(NamedTuple):
     renderer: str
     suffix: str
     media_type: str
-    is_chunked: bool = False
+    wanted: Wanted = "everything"
 
     def render(
         self, events: Iterable[DocumentEvent], chunks: ChunkSettings | None = None, page_marks: bool = False
@@ -24,7 +25,7 @@ class OutputFormat(NamedTuple):
         render: Callable[..., Iterator[str]] = _load(self.renderer)
         if page_marks and self is FORMATS["markdown"]:
             return render(events, page_marks=True)
-        return render(events, chunks) if self.is_chunked else render(events)
+        return render(events, chunks) if self.wanted == "chunks" else render(events)
 
     def encode(
         self, events: Iterable[DocumentEvent], chunks: ChunkSettings | None = None, page_marks: bool = False
@@ -35,12 +36,12 @@ class OutputFormat(NamedTuple):
 _load = cache(resolve_name)  # on first use, to keep start-up short
 
 FORMATS: dict[Format, OutputFormat] = {
-    "markdown": OutputFormat("pipes_core.model.views.markdown:render_markdown", ".md", "text/markdown"),
-    "text": OutputFormat("pipes_core.model.views.text:render_text", ".txt", "text/plain"),
+    "markdown": OutputFormat("pipes_core.model.views.markdown:render_markdown", ".md", "text/markdown", "text"),
+    "text": OutputFormat("pipes_core.model.views.text:render_text", ".txt", "text/plain", "text"),
     "json": OutputFormat("pipes_core.render.json:render_json", ".json", "application/json"),
     "xhtml": OutputFormat("pipes_core.render.xhtml:render_xhtml", ".xhtml", "application/xhtml+xml"),
     "events": OutputFormat("pipes_core.render.json:render_events", ".jsonl", "application/jsonl"),
-    "chunks": OutputFormat("pipes_core.records.chunks:render_chunks", ".jsonl", "application/jsonl", is_chunked=True),
+    "chunks": OutputFormat("pipes_core.records.chunks:render_chunks", ".jsonl", "application/jsonl", "chunks"),
     "tika": OutputFormat("pipes_core.render.tika.records:render_tika", ".json", "application/json"),
 }
 

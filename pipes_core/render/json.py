@@ -25,16 +25,24 @@ def render_json(events: Iterable[DocumentEvent]) -> Iterator[str]:
 
 
 def _document(envelope: DocumentEvent, stream: Iterator[DocumentEvent]) -> Iterator[str]:
-    """Fold all but the blocks and children, which may be huge and wait as text in `_Array`s."""
-    blocks, embedded = _Array("blocks"), _Array("embedded")
+    """Fold all but the blocks and children, which may be huge and wait as text in temporary files."""
+    arrays: dict[str, SpooledTemporaryFile[str]] = {}
+
+    def append(name: str, pieces: Iterable[str]) -> None:
+        if name in arrays:
+            arrays[name].write(",")
+        else:
+            arrays[name] = SpooledTemporaryFile(_HELD_IN_MEMORY, "w+", encoding="utf-8", newline="")  # noqa: SIM115
+        for piece in pieces:
+            arrays[name].write(piece)
 
     def own_facts() -> Iterator[DocumentEvent]:
         yield envelope
         for event in stream:
             if type(event) is BlockEvent:
-                blocks.append((_encode(event.block),))
+                append("blocks", (_encode(event.block),))
             elif type(event) is EnvelopeEvent:
-                embedded.append(_document(event, stream))
+                append("embedded", _document(event, stream))
             else:
                 yield event
 
@@ -42,38 +50,16 @@ def _document(envelope: DocumentEvent, stream: Iterator[DocumentEvent]) -> Itera
         fields = msgspec.to_builtins(fold(own_facts()))
         last_fields = {name: fields.pop(name) for name in ("extensions", "status") if name in fields}
         yield _encode(fields)[:-1]
-        yield from blocks.member()
-        yield from embedded.member()
-        yield "," + _encode(last_fields)[1:]
-    finally:
-        blocks.close()
-        embedded.close()
-
-
-class _Array:
-    def __init__(self, name: str) -> None:
-        self._name = name
-        self._items: SpooledTemporaryFile[str] | None = None
-
-    def append(self, pieces: Iterable[str]) -> None:
-        if self._items is None:
-            self._items = SpooledTemporaryFile(_HELD_IN_MEMORY, "w+", encoding="utf-8", newline="")  # noqa: SIM115
-        else:
-            self._items.write(",")
-        for piece in pieces:
-            self._items.write(piece)
-
-    def member(self) -> Iterator[str]:
-        if self._items is not None:
-            yield f',"{self._name}":['
-            self._items.seek(0)
-            while piece := self._items.read(_PIECE):
+        for name, items in sorted(arrays.items()):
+            yield f',"{name}":['
+            items.seek(0)
+            while piece := items.read(_PIECE):
                 yield piece
             yield "]"
-
-    def close(self) -> None:
-        if self._items is not None:
-            self._items.close()
+        yield "," + _encode(last_fields)[1:]
+    finally:
+        for items in arrays.values():
+            items.close()
 
 
 def _encode(value: object) -> str:

@@ -52,11 +52,11 @@ class Answer:
                 if messages := self.exchange.answer.take():
                     yield from self._placed([self._checked(message) for message in messages])
                 elif was_over:
-                    yield from self.end(self.exchange.ending or _lie("the stream ended before its status"))
+                    yield from self.end(self.exchange.ending or _contract_broken("the stream ended before its status"))
                 else:
                     return
             except ProtocolError as error:
-                yield from self.end(_lie(str(error)))
+                yield from self.end(_contract_broken(str(error)))
             except LimitError as error:
                 yield from self.end(failure(Reason.LIMIT, str(error)))
 
@@ -87,7 +87,7 @@ class Answer:
         return self._validator.accept(event)
 
     def _placed(self, events: list[DocumentEvent]) -> Iterator[DocumentEvent]:
-        """The document's envelope and status stay the worker's."""
+        """Moves events to the document's path, and drops the service's envelope and status for that document."""
         for event in events:
             if type(event) is StatusEvent and not event.embedded_path:
                 self.status = event.status
@@ -111,5 +111,5 @@ class Answer:
         return extension
 
 
-def _lie(message: str) -> Status:
+def _contract_broken(message: str) -> Status:
     return failure(Reason.PROTOCOL_ERROR, f"it broke the event contract: {message}")

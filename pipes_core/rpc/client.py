@@ -52,9 +52,9 @@ def channel(parser: ExternalParserSettings, largest_message: int) -> grpc.Channe
 class Exchange:
     """One call. A thread takes the answer as fast as it comes, so that a slow consumer never spends the deadline."""
 
-    def __init__(self, content: MessageQueue, news: threading.Event) -> None:
+    def __init__(self, content: MessageQueue, wake_up: threading.Event) -> None:
         self._content = content
-        self._news = news
+        self._wake_up = wake_up
         self._cancel: Callable[[], bool] = lambda: False
         self.answer = MessageQueue()
         self.received = 0
@@ -88,7 +88,7 @@ class Exchange:
                     self._cancel()
                     return
                 self.answer.put([message])
-                self._news.set()
+                self._wake_up.set()
         except grpc.RpcError as error:
             details = (error.details() or "").replace(token, "***") if token else error.details()
             reason = _REASONS.get(error.code(), Reason.CRASH)
@@ -100,4 +100,4 @@ class Exchange:
             self.ending = failure(Reason.LIMIT, f"its answer cannot be stored: {describe(error)}")
         finally:
             self.is_over = True
-            self._news.set()
+            self._wake_up.set()

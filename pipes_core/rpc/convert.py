@@ -10,6 +10,7 @@ import msgspec
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 from msgspec import Struct, to_builtins
+from msgspec.structs import replace
 
 from pipes_core.errors import ProtocolError
 from pipes_core.model.blocks import BaseBlock, Block, Cell, Row, TableRows
@@ -33,6 +34,11 @@ class _Holder(Struct):
 
 
 def event_to_proto(event: DocumentEvent) -> pb.DocumentEvent:
+    return pb.DocumentEvent(**event_fields(event))
+
+
+def event_fields(event: DocumentEvent) -> Fields:
+    """For a message that holds events, which would copy those that are already built."""
     fields: Fields = {"embedded_path": event.embedded_path, "seq": event.seq}
     if type(event) is BlockEvent:
         fields["block"] = _block_fields(event.block)
@@ -43,11 +49,11 @@ def event_to_proto(event: DocumentEvent) -> pb.DocumentEvent:
     else:
         fields = to_builtins(event)
         del fields["event"]
-    return pb.DocumentEvent(**fields)
+    return fields
 
 
 def document_to_proto(document: Document) -> pb.Document:
-    return pb.Document(**_document_fields(document))
+    return pb.Document(**document_fields(document))
 
 
 def status_to_proto(status: Status) -> pb.Status:
@@ -64,7 +70,8 @@ def document_from_proto(message: pb.Document) -> Document:
     return _typed(_plain(message), Document)
 
 
-def _document_fields(document: Document) -> Fields:
+def document_fields(document: Document) -> Fields:
+    """For a message that holds a Document, which would copy one that is already built."""
     return {
         "id": document.id,
         "content_type": document.content_type,
@@ -72,14 +79,14 @@ def _document_fields(document: Document) -> Fields:
         "metadata": to_builtins(document.metadata),
         "extra": _extra_fields(document.extra),
         "blocks": [_block_fields(block) for block in document.blocks],
-        "embedded": [_document_fields(child) for child in document.embedded],
+        "embedded": [document_fields(child) for child in document.embedded],
         "extensions": to_builtins(document.extensions),
         "status": status_to_proto(document.status),
     }
 
 
 def _block_fields(block: Block) -> Fields:
-    own: Fields = to_builtins(block)
+    own: Fields = to_builtins(replace(block, rows=[]) if type(block) is TableRows else block)
     fields = {name: own.pop(name) for name in BaseBlock.__struct_fields__ if name in own}
     if type(block) is TableRows:
         own["rows"] = [_row_fields(row) for row in block.rows]
@@ -88,9 +95,9 @@ def _block_fields(block: Block) -> Fields:
 
 
 def _row_fields(row: Row) -> Fields:
-    if Cell not in map(type, row):
-        return {"texts": row}
     cells = [{"column": column, **to_builtins(cell)} for column, cell in enumerate(row) if type(cell) is Cell]
+    if not cells:
+        return {"texts": row}
     texts = list(row)
     for cell in cells:
         texts[cell["column"]] = _with_span_enums(cell).pop("text")

@@ -111,7 +111,9 @@ class Replayer:
             self._end()
         else:
             markup = {"data-html": block.html if isinstance(block, blocks.Html) else None}
-            self._element(_tag(block), block.text, block.spans, **common, **markup)
+            tag = "blockquote" if isinstance(block, blocks.Quote) else "p"
+            tag = f"h{block.level}" if isinstance(block, blocks.Heading) else tag
+            self._element(tag, block.text, block.spans, **common, **markup)
 
     def _position(self, block: Block, level: _Level) -> None:
         """Close the list or table that this block does not continue, and turn the page if it is on another."""
@@ -164,12 +166,12 @@ class Replayer:
             self._characters(text)
             return
         depth = len(self._open)
-        for run in runs(text, spans):
-            if run.link:
-                self._start("a", href=run.link)
-            for style in sorted(run.styles):
+        for start, end, styles, link in runs(len(text), spans):
+            if link:
+                self._start("a", href=link)
+            for style in sorted(styles):
                 self._start(STYLE_TAGS[style])
-            self._characters(run.text)
+            self._characters(text[start:end])
             self._close_to(depth)
 
     def _characters(self, text: str) -> None:
@@ -197,13 +199,3 @@ class Replayer:
     def _close_to(self, depth: int) -> None:
         while len(self._open) > depth:
             self._end()
-
-
-def _tag(block: blocks.TextBlock) -> str:
-    return (
-        f"h{block.level}"
-        if isinstance(block, blocks.Heading)
-        else "blockquote"
-        if isinstance(block, blocks.Quote)
-        else "p"
-    )

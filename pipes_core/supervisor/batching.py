@@ -6,6 +6,7 @@ Waking two processes costs more than a tiny parse, so a batch goes to one worker
 2. Only a document that its worker ends properly and soon counts. A crash, a violation, a delay or OCR ends the batch.
 3. A stream that the batch did not finish is as good as new, and parses when it is read. So `Parse` alone keeps the
    time limits, restarts workers and tells which document was at fault.
+4. That wastes work, and larger documents are more often slow. So the size that counts as small falls each time.
 """
 
 import os
@@ -28,8 +29,9 @@ from pipes_core.supervisor.streams import EventStream
 from pipes_core.supervisor.transport import FetchError
 from pipes_core.supervisor.worker import Worker
 
-BATCH_BYTES = 256 * KIB
+BATCH_BYTES = 2 * MIB
 """Only smaller documents are batched, and a batch is full once its documents add up to this."""
+ALWAYS_SMALL = 256 * KIB
 _QUICK_SECONDS = 0.05
 _LONGEST_SECONDS = 0.5
 _MOST_HELD = 8 * MIB
@@ -54,6 +56,7 @@ class Batcher:
         self._pool = pool
         self._largest = largest
         self._threads = threads
+        self._small_below = BATCH_BYTES
         self._spare_threads = threading.Semaphore(threads)
         # Threads that all make short system calls spend most of their time passing the interpreter around.
         self._one_at_a_time = threading.Lock()
@@ -66,10 +69,13 @@ class Batcher:
         most = 1
         while (items := take(most)) is not None:
             started = time.monotonic()
-            small = [parse for item in items if (parse := _if_small(item))]
+            small = {parse: item.size or 0 for item in items if (parse := _if_small(item, self._small_below))}
             if len(small) > 1:
+                alike = [parse for parse in small if parse.settings == next(iter(small)).settings]
                 with suppress(Exception):  # a stream that parses by itself meets the same error, and can raise it
-                    self._parse_together([parse for parse in small if parse.settings == small[0].settings])
+                    self._parse_together(alike)
+                if size := next((small[parse] for parse in alike if parse.batched_events is None), 0):
+                    self._small_below = min(self._small_below, max(size // 2, ALWAYS_SMALL))
             self._read(items)
             is_quick = len(small) == len(items) and time.monotonic() - started < _QUICK_SECONDS
             most = max(1, min(2 * len(items), self._largest) if is_quick else len(items) // 2)
@@ -103,7 +109,7 @@ class Batcher:
                 worker = self._pool.lend(lease)
                 with self._one_at_a_time:
                     if sent := {parse: file for parse in parses if (file := _descriptor(parse)) is not None}:
-                        worker.start([parse.request() for parse in sent], [*sent.values()], live=False)
+                        worker.start([parse.request(in_batch=True) for parse in sent], [*sent.values()], live=False)
                 started = time.monotonic()
                 finished = list(_receive(worker, [*sent])) if sent else []
                 seconds = time.monotonic() - started
@@ -152,9 +158,9 @@ def _started(function: Callable[..., None], argument: object) -> threading.Threa
     return thread
 
 
-def _if_small(item: BatchItem) -> Parse | None:
+def _if_small(item: BatchItem, below: int) -> Parse | None:
     parse = item.stream.parse
-    is_small = item.size is not None and item.size < BATCH_BYTES
+    is_small = item.size is not None and item.size < below
     return parse if is_small and isinstance(parse, Parse) and parse.can_be_batched else None
 
 

@@ -4,7 +4,15 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from pipes_core.errors import ProtocolError
-from pipes_core.model.events import DocumentEvent, EmbeddedPath, EnvelopeEvent, ExtraEvent, Origin, StatusEvent
+from pipes_core.model.events import (
+    BlockEvent,
+    DocumentEvent,
+    EmbeddedPath,
+    EnvelopeEvent,
+    ExtraEvent,
+    Origin,
+    StatusEvent,
+)
 from pipes_core.model.frames import Content, Frame, Progress
 from pipes_core.model.status import Reason, Status, failure
 from pipes_core.model.validator import Validator
@@ -52,16 +60,19 @@ class FrameChecker:
     def accept(self, frames: Iterable[Frame], size: int, events: list[DocumentEvent]) -> Stop | None:
         """Check the frames, which took `size` bytes, and add their events to `events`."""
         self._received += size
+        validator = self.validator
         try:
             for frame in frames:
-                if isinstance(frame, Content):
+                if type(frame) is BlockEvent:
+                    events.append(validator.accept(frame))
+                elif isinstance(frame, Content):
                     self._pass_on(frame)
                 elif isinstance(frame, Progress):
                     self.ocr_pages += frame.begins_ocr
                 else:
                     if type(frame) is StatusEvent and not frame.embedded_path and (why := self._transport.error):
                         frame.status = failure(Reason.FETCH_ERROR, why)
-                    events.append(self.validator.accept(frame))
+                    events.append(validator.accept(frame))
                     if type(frame) is EnvelopeEvent and (stop := self._opened(frame.embedded_path, events)):
                         return stop
         except ProtocolError as error:

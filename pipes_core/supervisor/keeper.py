@@ -55,10 +55,8 @@ class Keeper:
 
     def call(self, function: Callable[[], T]) -> T:
         """Wait for the function's result. It runs to its end even if the wait is interrupted."""
-        if self._thread_id is None:
-            start_thread(self._run)
         replies: SimpleQueue[T | BaseException] = SimpleQueue()
-        self._calls.put(lambda: reply_to(replies, function))
+        self.submit(lambda: reply_to(replies, function))
         while not (self._has_stopped and replies.empty()):
             try:
                 reply = replies.get(timeout=_TICK)
@@ -66,6 +64,12 @@ class Keeper:
                 continue
             return unwrapped(reply)
         raise DocpipesError(CLOSED)
+
+    def submit(self, function: Callable[[], object]) -> None:
+        """Without waiting for it. It must not raise."""
+        if self._thread_id is None:
+            start_thread(self._run)
+        self._calls.put(function)
 
     def wake(self) -> None:
         self._calls.put(lambda: None)

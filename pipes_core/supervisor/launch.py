@@ -14,8 +14,8 @@ _PASSED_ON = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "DYLD_FALLBACK_LIBRARY_PAT
 _ENVIRONMENT = {"LC_ALL": "C.UTF-8", "TZ": "UTC", "OMP_THREAD_LIMIT": "1", "OPENBLAS_NUM_THREADS": "1"}
 _ENVIRONMENT["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime would report to its maker wherever the sandbox is off
 _PROGRAM = (
-    "import gc, sys; gc.disable(); sys.path += sys.argv[2:];"  # imports make no garbage, and workers turn it on again
-    "from pipes_workers.zygote import main; main(int(sys.argv[1]))"
+    "import gc, sys; gc.disable(); sys.path += sys.argv[3:];"  # imports make no garbage, and workers turn it on again
+    "from pipes_workers.zygote import main; main(int(sys.argv[1]), sys.argv[2] == 'many')"
 )
 
 
@@ -27,9 +27,9 @@ class Launched(NamedTuple):
 _ahead: list[Launched] = []
 
 
-def launch_ahead() -> None:
+def launch_ahead(for_many_files: bool) -> None:
     """Start the interpreter that the next Supervisor will take, so that it boots while this process does."""
-    _ahead.append(launch())
+    _ahead.append(launch(for_many_files))
     atexit.register(discard_unused)
 
 
@@ -41,12 +41,13 @@ def discard_unused() -> None:
         process.communicate()
 
 
-def launch() -> Launched:
+def launch(for_many_files: bool = False) -> Launched:
     with suppress(IndexError):
         return _ahead.pop()
     specs = filter(None, map(find_spec, ("pipes_core", "pipes_workers")))
     ours = [os.path.dirname(folder) for spec in specs for folder in spec.submodule_search_locations or ()]
     control, theirs = socket.socketpair()
+    theirs.setblocking(True)  # whatever the program's `socket.setdefaulttimeout` says
     with theirs:
         process = subprocess.Popen(
             [
@@ -58,6 +59,7 @@ def launch() -> Launched:
                 "-c",
                 _PROGRAM,
                 str(theirs.fileno()),
+                "many" if for_many_files else "any",
                 *installation_folders(),
                 *ours,
             ],

@@ -12,7 +12,7 @@ from msgspec import Meta, Struct
 from pipes_core.model.events import EmbeddedPath
 from pipes_core.model.frames import LENGTH
 from pipes_core.registry import Plugin, Registration
-from pipes_core.settings import ParseSettings
+from pipes_core.settings import ParseSettings, Wanted
 
 T = TypeVar("T")
 
@@ -85,6 +85,7 @@ class Request(Struct, frozen=True, omit_defaults=True):
     resume_after: EmbeddedPath | None = None
     """The child that killed the last worker. The events up to that child's end are not sent again."""
     drawing: Drawing | None = None
+    wanted: Wanted = "everything"
     share_after: float | None = None
     """Ask for turns at a container that has taken so many seconds. None where nobody could share the work."""
     side: Literal["children", "pages"] | None = None

@@ -11,11 +11,11 @@ from msgspec.structs import replace
 from pipes_core.model.events import DocumentEvent, EmbeddedPath, StatusEvent
 from pipes_core.model.frames import Content, FrameDecoder
 from pipes_core.model.status import Reason, Status, failure, one_line
-from pipes_core.settings import ParseSettings
+from pipes_core.settings import ParseSettings, Wanted
 from pipes_core.supervisor.frame_checker import FrameChecker, Stop, violation
 from pipes_core.supervisor.input import Input
 from pipes_core.supervisor.messages import Drawing, Request
-from pipes_core.supervisor.pool import WorkerPool
+from pipes_core.supervisor.pool import WorkerGroup, WorkerPool
 from pipes_core.supervisor.sharing import Sharing
 from pipes_core.supervisor.transport import FetchError, Transport
 from pipes_core.supervisor.worker import Worker
@@ -43,14 +43,18 @@ class ParseOptions:
     """Other passwords, limits, OCR, `omit` or `detect_only` than the supervisor's. The rest is fixed at boot."""
     unpack: Callable[[EmbeddedPath, bytes], None] | None = None
     """Gets each embedded document's bytes in pieces, the last one empty, before that document's envelope."""
+    wanted: Wanted = "everything"
+    """With `text` or `chunks`, the worker may leave out what those outputs do not use, such as pictures' hashes."""
     in_memory: bool = False
     """The events will be folded, so `limits.document` applies."""
     live: bool = True
     """Wake for every event. Otherwise they come in groups, up to a tenth of a second late, for less work."""
     fresh_worker: bool = False
+    group: WorkerGroup | None = None
+    """From `Supervisor.group`: it may share a worker with the group's other documents, whatever `isolation` says."""
     raise_on_crash: bool = False
     on_frames: Callable[[bytes], object] | None = None
-    """Gets what workers send, before it is checked. A document that is parsed in a batch gives it nothing."""
+    """Gets what workers send, unchecked, whatever is `wanted`. A document parsed in a batch gives it nothing."""
     on_ocr: Callable[[], object] | None = None
     """Called on the reader's thread as OCR starts on each page or picture. What it raises ends the stream."""
     on_waiting: Callable[[], object] | None = None
@@ -134,12 +138,19 @@ class Parse:
         finally:
             self.transport.close()
 
-    def request(self) -> Request:
+    def request(self, in_batch: bool = False) -> Request:
         options, source = self._options, self._source
-        settings = options.settings and options.settings.for_workers()
-        name, declared_type = source.readable_name, source.readable_type
-        unpack = bool(options.unpack)
-        return Request(name, declared_type, options.parse_as, settings, unpack, self._resume_after, options.drawing)
+        is_passed_on = options.unpack or self._hand_over or (options.on_frames and not in_batch)
+        return Request(
+            source.readable_name,
+            source.readable_type,
+            options.parse_as,
+            options.settings and options.settings.for_workers(),
+            bool(options.unpack),
+            self._resume_after,
+            options.drawing,
+            "everything" if is_passed_on else options.wanted,
+        )
 
     def _reset(self) -> None:
         options = self._options
@@ -152,7 +163,8 @@ class Parse:
         lease, seconds_before, runs_before = threading.Lock(), self.seconds, self.shared_runs
         try:
             with lease:
-                worker = self._pool.lend(lease, fresh=self._options.fresh_worker or self._resume_after is not None)
+                fresh = self._options.fresh_worker or self._resume_after is not None
+                worker = self._pool.lend(lease, fresh, self._options.group)
                 self._start(worker)
                 events, stop = yield from self._follow(worker, lease)
                 self._stop_sharing()

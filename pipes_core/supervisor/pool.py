@@ -8,6 +8,7 @@ other code. So:
 3. A slot whose lease has ended without `give_back` gets a new worker. Failure needs no clean-up by the borrower.
 4. Only the keeper's thread starts and closes processes, and talks to the zygote.
 5. A side lease is for a worker that would be idle. A borrower that finds no free slot has such a worker killed.
+6. Under `per-document` isolation, a used worker serves again only the WorkerGroup that it was first lent to.
 """
 
 import gc
@@ -16,6 +17,7 @@ import threading
 import time
 import weakref
 from _thread import LockType
+from collections.abc import Sequence
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
@@ -50,6 +52,12 @@ class SideLease:
         self._has_ended = True
 
 
+class WorkerGroup:
+    """Documents that may share workers although the pool keeps others apart, as those of one batch call do."""
+
+    has_ended = False
+
+
 class WorkerPool:
     """Workers are forked when first needed. One that retires is replaced in the background, ahead of need."""
 
@@ -57,6 +65,7 @@ class WorkerPool:
         self._settings = settings
         self._slots = range(settings.workers or 1)
         self._closed = False
+        self._isolates = settings.isolation == "per-document"
         self.side_slots = self._slots
         """Those that side workers may take, and only while fewer than so many are lent."""
         self._reset()
@@ -67,6 +76,7 @@ class WorkerPool:
         self._zygote: Zygote | None = None
         self._workers: dict[int, Worker] = {}
         self._leases: dict[int, LockType | SideLease] = {}
+        self._groups: dict[int, WorkerGroup] = {}
         self._evicted: dict[Worker, SideLease] = {}
         self._busy_until = 0.0
         self._wants_all_workers = False
@@ -81,16 +91,29 @@ class WorkerPool:
     def layers(self) -> dict[str, str | None]:
         return self._keeper.call(lambda: self._live_zygote().layers())
 
-    def lend(self, lease: LockType, fresh: bool = False) -> Worker:
+    def fork_ahead(self) -> None:
+        """Warm the zygote and fork every worker, in the background."""
+        self._keeper.submit(self._fork_ahead)
+
+    def lend(self, lease: LockType, fresh: bool = False, group: WorkerGroup | None = None) -> Worker:
         """Wait for a worker, which is the caller's for as long as it holds `lease`. Call `reclaim` after that."""
-        slot = self._take_slot(lease)
+        slot = self._take_slot(lease, group)
         if self._is_keeper_asleep:
             self._keeper.wake()
         worker = self._workers.get(slot)
+        fresh = fresh or (self._isolates and (group is None or self._groups.get(slot) is not group))
         if not (worker and worker.is_idle() and (worker.is_fresh or not fresh)):
             # If we are interrupted, the slot may be another's by the time that this runs.
             self._keeper.call(lambda: self._renew(slot) if self._leases.get(slot) is lease else None)
+        self._groups.pop(slot, None)
+        if self._isolates and group:
+            self._groups[slot] = group
         return self._workers[slot]
+
+    def end_group(self, group: WorkerGroup) -> None:
+        """Have its idle workers replaced."""
+        group.has_ended = True
+        self._keeper.wake()
 
     def allow_spare(self, is_allowed: bool) -> None:
         self._slots = range((self._settings.workers or 1) + is_allowed)
@@ -101,6 +124,7 @@ class WorkerPool:
 
     def lend_idle(self, lease: SideLease, fresh: bool = False) -> Worker | None:
         """A worker that no document wants, if one is ready. It is never given back. Others are forked for next time."""
+        fresh = fresh or self._isolates
         for slot in self.side_slots:
             if slot in self._leases or not self.has_idle_slot:
                 continue
@@ -119,7 +143,7 @@ class WorkerPool:
     def give_back(self, worker: Worker) -> None:
         """Let a worker that is fit for it serve another document."""
         # One that is not in its slot was lent before the caller forked.
-        if self._settings.isolation != "per-document" and self._workers.get(worker.slot) is worker:
+        if (not self._isolates or worker.slot in self._groups) and self._workers.get(worker.slot) is worker:
             self._free(worker.slot)
 
     def reclaim(self, lease: LockType | SideLease) -> None:
@@ -137,10 +161,14 @@ class WorkerPool:
             with suppress(DocpipesError):  # it has done so already, and stopped
                 self._keeper.call(self._shut_down)
 
-    def _take_slot(self, lease: LockType) -> int:
+    def _take_slot(self, lease: LockType, group: WorkerGroup | None) -> int:
+        """The group's own worker if one is free, and another group's only if no fresh one is."""
         while True:
             self._require_open()
-            for slot in self._slots:
+            slots: Sequence[int] = self._slots
+            if groups := self._groups.copy():
+                slots = sorted(slots, key=lambda slot: (groups.get(slot) is not group, slot in groups))
+            for slot in slots:
                 if self._leases.setdefault(slot, lease) is lease:
                     return slot
             self._busy_until = time.monotonic() + _BUSY_SECONDS
@@ -176,6 +204,9 @@ class WorkerPool:
 
     def _inspect(self) -> float | None:
         """Replace the workers of ended leases, and hold the other lent ones to their limits."""
+        for slot, group in self._groups.copy().items():
+            if group.has_ended:
+                self._leases.setdefault(slot, threading.Lock())
         for slot, lease in self._leases.copy().items():
             if not lease.locked() and self._leases.get(slot) is lease:
                 self._retire(slot)
@@ -196,6 +227,11 @@ class WorkerPool:
             return None
         self._is_keeper_asleep = False
         return max(0.0, self._next_watch - time.monotonic())
+
+    def _fork_ahead(self) -> None:
+        with suppress(DocpipesError, OSError, ZygoteLostError):  # a borrower meets the same error, and can report it
+            Worker(self._live_zygote(), self._keeper, self._settings.limits, 0).close()  # the first is forked cold
+            self._wants_all_workers = True
 
     def _evict(self) -> None:
         """Free one side worker's slot. Its descriptors stay open until its lease ends, as they may be being read."""
@@ -221,6 +257,7 @@ class WorkerPool:
                     self._free(slot)
 
     def _retire(self, slot: int) -> None:
+        self._groups.pop(slot, None)
         if retired := self._workers.pop(slot, None):
             retired.kill()
             with suppress(DocpipesError, OSError):  # the next borrower meets the same error, and can report it
@@ -230,6 +267,7 @@ class WorkerPool:
             retired.close()
 
     def _renew(self, slot: int) -> None:
+        self._groups.pop(slot, None)
         if old := self._workers.pop(slot, None):
             old.close()
         for _ in range(3):

@@ -12,8 +12,11 @@ from pipes_core.supervisor.messages import RUN_SECONDS, Question, Report, Turn
 
 _LONGEST_RUN = 512
 _LARGEST_IN_MEMORY = MIB
+_LEAST_WEIGHT = 1 / 8
 # The work that is left for the main worker before a new run, so that it seldom has to wait for that run's end.
 _HEAD_START_SECONDS = 0.25
+# Slow children differ by more than that. Their head start grows in steps, or a short scan would be left to one worker.
+_SLOW_CHILDREN_AHEAD, _CHILDREN_PER_STEP = 3, 8
 _WEIGHT_OF_THE_PAST = 0.8
 
 
@@ -26,6 +29,8 @@ class Run:
         self.is_running = True
         self.report: Report | None = None
         self.size = 0
+        self.weight = 1.0
+        """Less once it has proved small, so that side workers can go far ahead of a main one in a slow child."""
         self._frames: IO[bytes] = SpooledTemporaryFile(_LARGEST_IN_MEMORY, buffering=0)  # noqa: SIM115
 
     def add(self, data: bytes) -> bool:
@@ -62,8 +67,8 @@ class Schedule:
 
     @property
     def is_open(self) -> bool:
-        """Whether one more side worker may be of use."""
-        return self._end == sys.maxsize
+        """Whether one more side worker may be of use. Near the end, a new one can go back to what others passed."""
+        return self._free_children() > self._run_length()
 
     @property
     def held_bytes(self) -> int:
@@ -101,7 +106,8 @@ class Schedule:
     def side_run(self, position: int, now: float) -> Run | None:
         """The first free run for a side worker, which cannot go back from `position`. None if there is none left."""
         first = max(self.granted, self._taken_until)
-        head_start = self._children_in(_HEAD_START_SECONDS) or int(position > self.granted)
+        least = min(1 + position // _CHILDREN_PER_STEP, _SLOW_CHILDREN_AHEAD) if position > self.granted else 0
+        head_start = min(max(self._children_in(_HEAD_START_SECONDS), least), self._free_children() // 2)
         ahead = [(run.first, run.end) for run in self.runs if run.end > first]
         for taken, after in [*ahead, (sys.maxsize, sys.maxsize)]:
             if (start := max(first + head_start, position)) < min(taken, self._end):
@@ -117,12 +123,21 @@ class Schedule:
         if run:
             run.end = max(run.first + 1, min(run.end, report.position))
             run.is_running = False
+            run.weight = min(max(run.size / _LARGEST_IN_MEMORY, _LEAST_WEIGHT), 1.0)
             run.report = report if report.children <= run.end - run.first else None
             self.note_speed(report.children, report.microseconds)
 
     def close(self) -> None:
         for run in self.runs:
             run.give_up()
+
+    def _free_children(self) -> int:
+        """How many no worker has been given. It is unknown until a side worker has met the container's end."""
+        if self._end == sys.maxsize:
+            return self._end
+        first = max(self.granted, self._taken_until)
+        taken = sum(max(0, min(run.end, self._end) - max(run.first, first)) for run in self.runs)
+        return max(0, self._end - first - taken)
 
     def _run_length(self) -> int:
         return max(1, min(self._children_in(RUN_SECONDS), _LONGEST_RUN))

@@ -39,10 +39,12 @@ _PROGRESS = encode_frame(Progress(embedded_path=()))
 _BEGINS_OCR = encode_frame(Progress(begins_ocr=True, embedded_path=()))
 _PIECE = 128 * KIB
 _MOST_READ_AHEAD = 4 * MIB
-_RUNS_PER_WORKER = 8
+_RUNS_PER_WORKER = 8  # of full weight
 _TICK = 0.1
 _SECONDS_BETWEEN_BORROWINGS = 0.01
 _LONGEST_PAUSE = 10.0
+# A worker that is getting on says so every second. The main worker waits no longer than this for one that does not.
+_LONGEST_AWAITED_SILENCE = 5.0
 
 
 @dataclass(slots=True, eq=False)
@@ -153,16 +155,23 @@ class Sharing:
         elif data is not None:
             self._is_main_gone = True
             # One worker would have ended inside the awaited run, and the child that is open there gets the blame.
-            asked = self._question
-            if asked and not asked.is_of_pages and (run := self._schedules[asked.path].awaited(asked.position)):
+            if self._question and not self._question.is_of_pages and (run := self._awaited()):
                 self._ready.append(run.take_frames())
+
+    def _awaited(self) -> Run | None:
+        """The unfinished run that the main worker waits for."""
+        asked = self._question
+        return self._schedules[asked.path].awaited(asked.position) if asked else None
 
     def _read_side(self, side: _Side) -> None:
         data, run = side.worker.receive(0), side.run
         is_due = run is not None or side.position is None
         if data or not is_due:
             side.heard_at = self._clock
-        is_lost = data == b"" or self._clock - side.heard_at >= self._limits.progress_timeout
+        patience = self._limits.progress_timeout
+        if run and run is self._awaited():
+            patience = min(patience, _LONGEST_AWAITED_SILENCE)
+        is_lost = data == b"" or self._clock - side.heard_at >= patience
         if data and run:
             self.ocr_pages += data.count(_BEGINS_OCR)
             held = sum(schedule.held_bytes for schedule in self._schedules.values())
@@ -186,12 +195,9 @@ class Sharing:
         if not self._question and (question := self._main.take_message(Question)):
             self._question, self._asked_at = question, self._clock
             self._enter(question).note_speed(question.children, question.microseconds)
-        if not (question := self._question) or self._is_main_gone:
+        if not (question := self._question) or self._is_main_gone or self._awaited():
             return
-        schedule = self._schedules[question.path]
-        if schedule.awaited(question.position):
-            return
-        turn, runs = schedule.main_turn(question)
+        turn, runs = self._schedules[question.path].main_turn(question)
         self._owed_seconds += sum(run.seconds for run in runs)
         self.used_runs += len(runs)
         waited = min(self._clock - self._asked_at, self._free_seconds)
@@ -248,9 +254,10 @@ class Sharing:
                 worker.start([request], [descriptor], live=False, transport=self._transport)
 
     def _assign(self) -> None:
+        full: set[Schedule] = set()
         for side in [side for side in self._sides if side.run is None and side.position is not None]:
             schedule = side.schedule
-            if self._has_room(schedule):
+            if schedule not in full and self._has_room(schedule):
                 side.run = schedule.side_run(side.position or 0, self._clock)
                 if side.run:
                     side.worker.tell(Turn(side.run.first, side.run.end))
@@ -258,10 +265,12 @@ class Sharing:
                     self._dismiss(side)
             elif next(reversed(self._schedules.values())) is not schedule:
                 self._dismiss(side)  # the container that the main worker has gone into can use it
+            else:
+                full.add(schedule)
 
     def _has_room(self, schedule: Schedule) -> bool:
         unread = sum(not isinstance(piece, bytes) for piece in self._ready)
-        return len(schedule.runs) + unread < _RUNS_PER_WORKER * max(1, len(self._sides))
+        return sum(run.weight for run in schedule.runs) + unread < _RUNS_PER_WORKER * max(1, len(self._sides))
 
     def _dismiss(self, side: _Side) -> None:
         if side.run:

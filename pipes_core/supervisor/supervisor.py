@@ -4,6 +4,7 @@ import os
 import weakref
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from queue import SimpleQueue
@@ -18,11 +19,11 @@ from pipes_core.supervisor.keeper import reply_to, start_thread, unwrapped
 from pipes_core.supervisor.machine import sized
 from pipes_core.supervisor.messages import MOST_REQUESTS
 from pipes_core.supervisor.parse import Parse, ParseOptions
-from pipes_core.supervisor.pool import WorkerPool
+from pipes_core.supervisor.pool import WorkerGroup, WorkerPool
 from pipes_core.supervisor.streams import AsyncEventStream, EventStream
 
 _STREAMED, _FOLDED = ParseOptions(), ParseOptions(in_memory=True)
-_EXTERNAL = Registration("pipes_core.rpc.external:ExternalParse", "server", "docpipes")
+_EXTERNAL = Registration("pipes_core.supervisor.external:ExternalParse", "server", "docpipes")  # needs gRPC
 
 
 class Supervisor:
@@ -56,6 +57,19 @@ class Supervisor:
     def keep_spare(self, count: int) -> None:
         """Keep so many of the workers for streams that are held open. They never share a large document's work."""
         self._pool.side_slots = range(self.workers - count)
+
+    def fork_ahead(self) -> None:
+        """Get every worker ready in the background, for a program that will parse many documents."""
+        self._pool.fork_ahead()
+
+    @contextmanager
+    def group(self) -> Iterator[WorkerGroup]:
+        """For `ParseOptions.group`. Under `per-document` isolation, its workers serve nothing else and end with it."""
+        group = WorkerGroup()
+        try:
+            yield group
+        finally:
+            self._pool.end_group(group)
 
     def sandbox(self) -> dict[str, str | None]:
         """Each sandbox layer, with None if it is active and otherwise the reason why not. Raises BootError."""

@@ -186,6 +186,8 @@ class _Feeder:
         # Unlike a plain pipe, a socket can be ended even if a fork of the caller holds a copy.
         # `socket.socketpair` would hold these as bare numbers for a moment.
         self._pipe, self._theirs = _socket.socketpair()
+        self._pipe.setblocking(True)  # or `socket.setdefaulttimeout` would cut the input short for a slow worker
+        self._theirs.setblocking(True)
         self._ended: SimpleQueue[None] = SimpleQueue()
         self._ending = threading.RLock()  # the collector may end a dropped stream on the feeder's own thread
         self._closes_stream = False

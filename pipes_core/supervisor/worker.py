@@ -74,8 +74,8 @@ class Worker:
         self._keeper = keeper
         self._limits = limits
         self._memory_cap = limits.memory or 0
-        self._control, their_control = socket.socketpair()
-        self._stderr, their_stderr = socket.socketpair()
+        self._control, their_control = _socket_pair()
+        self._stderr, their_stderr = _socket_pair()
         self._frames, their_frames = _pipe()
         try:
             with their_control, their_stderr, their_frames:
@@ -260,6 +260,13 @@ def wait_for_any(workers: Sequence[Worker], seconds: float) -> set[Worker]:
             owners[descriptor] = worker
     ready = {worker for worker in workers if worker._has_more}
     return ready | {owners[descriptor] for descriptor, _ in poll.poll(0 if ready else seconds * 1000)}
+
+
+def _socket_pair() -> tuple[socket.socket, socket.socket]:
+    ours, theirs = socket.socketpair()
+    ours.setblocking(True)  # whatever the program's `socket.setdefaulttimeout` says
+    theirs.setblocking(True)
+    return ours, theirs
 
 
 def _pipe() -> tuple[FileIO, FileIO]:

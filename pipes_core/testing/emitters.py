@@ -28,6 +28,7 @@ from pipes_core.model.blocks import EmbeddedReference, Paragraph
 from pipes_core.model.document import Document
 from pipes_core.model.events import DocumentEvent, EmbeddedPath, Origin, document_id
 from pipes_core.model.status import Status, StatusCode
+from pipes_core.testing.sources import pickled_copy
 
 _MARKED = re.compile(r"marked([a-z0-9]+)")
 _KILLED = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import _write_and_die; _write_and_die()"
@@ -87,7 +88,7 @@ class EmitterContract:
     def test_a_repeated_delivery_leaves_no_duplicate(self, prepared: Emitter) -> None:
         deliver(prepared, "mail.eml", "body", "one")
         first = self.words(prepared)
-        with closing(_another(prepared)) as rerun:
+        with closing(pickled_copy(prepared)) as rerun:
             rerun.prepare()
             deliver(rerun, "mail.eml", "body", "one")
         assert self.words(prepared) == first
@@ -130,14 +131,14 @@ class EmitterContract:
         command = [sys.executable, "-c", _KILLED, *sys.path]
         assert subprocess.run(command, input=pickle.dumps((prepared, task)), check=False).returncode == -signal.SIGKILL
         assert set(self.words(prepared)) == {"good", "one"}
-        with closing(_another(prepared)) as rerun:
+        with closing(pickled_copy(prepared)) as rerun:
             rerun.prepare()
             deliver(rerun, "mail.eml", "resumed")
         assert set(self.words(prepared)) == {"resumed"}
 
     def test_lanes_write_at_once_and_each_from_several_threads(self, prepared: Emitter) -> None:
         def lane(name: str) -> None:
-            with closing(_another(prepared)) as emitter, ThreadPoolExecutor(3) as threads:
+            with closing(pickled_copy(prepared)) as emitter, ThreadPoolExecutor(3) as threads:
                 tasks = [sample_task(f"{name}{n}") for n in range(6)]
                 list(threads.map(lambda task: emitter.write(task, sample_events(task, task.key)), tasks))
                 assert not emitter.commit(tasks)
@@ -157,20 +158,14 @@ class EmitterContract:
         assert not prepared.missing([kept, gone])
         if self.notices_missing:
             prepared.delete([gone], prepared.variants())
-            with closing(_another(prepared)) as rerun:
+            with closing(pickled_copy(prepared)) as rerun:
                 assert list(rerun.missing([kept, gone])) == ["gone"]
 
     def test_use_changes_neither_identity_nor_output_settings(self, prepared: Emitter) -> None:
         before = prepared.identity(), prepared.output_settings()
         deliver(prepared, "mail.eml", "body")
-        for emitter in (prepared, _another(prepared)):
+        for emitter in (prepared, pickled_copy(prepared)):
             assert (emitter.identity(), emitter.output_settings()) == before
-
-
-def _another(emitter: Emitter) -> Emitter:
-    """A pickled copy, which is what another lane process gets."""
-    copy: Emitter = pickle.loads(pickle.dumps(emitter))
-    return copy
 
 
 def _write_and_die() -> None:

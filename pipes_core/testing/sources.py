@@ -57,14 +57,14 @@ class IteratorContract:
     def listed(self, iterator: TaskIterator) -> dict[str, tuple[Task, bytes]]:
         """List and fetch as a new run would, and acknowledge nothing."""
         found = {}
-        with closing(_travelled(iterator)) as fresh, closing(_fetcher_for(fresh)) as fetcher:
+        with closing(pickled_copy(iterator)) as fresh, closing(_fetcher_for(fresh)) as fetcher:
             fresh.check()
             for page in fresh.pages():
                 assert len({task.key for task in page}) == len(page), "a key is twice in one page"
                 for task in page:
                     assert task.problem is None
                     assert task.key.encode()
-                    found[task.key] = task, read_input(fetcher.fetch(_travelled(task)))
+                    found[task.key] = task, read_input(fetcher.fetch(pickled_copy(task)))
         return found
 
     def test_each_entry_has_a_key_of_its_own_and_leads_to_its_content(self, iterator: TaskIterator) -> None:
@@ -100,7 +100,7 @@ class IteratorContract:
     def test_its_identity_outlasts_a_change_to_the_source(self, iterator: TaskIterator) -> None:
         identity = iterator.identity()
         self.put(iterator, "new.txt", b"new")
-        with closing(iterator), closing(_travelled(iterator)) as rerun:
+        with closing(iterator), closing(pickled_copy(iterator)) as rerun:
             assert iterator.identity() == rerun.identity() == identity
 
 
@@ -116,7 +116,7 @@ class FetcherContract:
 
     @pytest.fixture
     def in_a_lane(self, fetcher: Fetcher) -> Iterator[Fetcher]:
-        with closing(fetcher), closing(_travelled(fetcher)) as copy:
+        with closing(fetcher), closing(pickled_copy(fetcher)) as copy:
             yield copy
 
     @pytest.mark.parametrize("size", [0, 1000, (8 << 20) + 1000])
@@ -163,7 +163,7 @@ def _content_of(found: dict[str, tuple[Task, bytes]], name: str) -> bytes:
     return content
 
 
-def _travelled(value: T) -> T:
+def pickled_copy(value: T) -> T:
     """As another process gets it."""
     copy: T = pickle.loads(pickle.dumps(value))
     return copy

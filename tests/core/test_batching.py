@@ -1,7 +1,7 @@
 import pytest
 
 from docpipes import Input, fold
-from pipes_core.supervisor.batching import BatchItem, BatchQueue
+from pipes_core.supervisor.batching import Batcher, BatchItem, BatchQueue
 from pipes_core.supervisor.input import as_input
 from tests.support import FIXTURES, Pipe, script, scripted_supervisor, texts
 
@@ -93,7 +93,21 @@ def test_a_file_that_changes_during_its_batch_is_read_again(supervisor, tmp_path
     assert [(stream.is_parsed, fold(stream).text) for stream in streams] == [(False, "longer\n"), (True, "other\n")]
 
 
-@pytest.mark.parametrize(("size", "largest"), [(5, 64), (None, 1), (1 << 20, 1)])
+def test_after_a_batch_is_wasted_documents_of_that_size_go_alone(supervisor):
+    def items(size, *steps):
+        return [BatchItem(supervisor.stream(script(step)), lambda: None, size) for step in steps]
+
+    batches = [
+        items(1 << 20, "say one", "segfault"),
+        items(1 << 20, "say a", "say b"),
+        items(1 << 18, "say c", "say d"),
+    ]
+    queue = iter(batches)
+    Batcher(supervisor._pool, largest=2, threads=1).run(lambda _: next(queue, None))
+    assert [[item.stream.is_parsed for item in batch] for batch in batches] == [[True, False], [False] * 2, [True] * 2]
+
+
+@pytest.mark.parametrize(("size", "largest"), [(5, 64), (None, 1), (2 << 20, 1)])
 def test_batches_grow_only_for_small_local_documents(supervisor, monkeypatch, size, largest):
     monkeypatch.setattr("pipes_core.supervisor.batching._QUICK_SECONDS", 60)
     queue, asked, found = BatchQueue(), [], []

@@ -45,6 +45,16 @@ def written(events):
     return letters("".join(found))
 
 
+def test_blocks_built_by_hand_may_hold_lists_and_kinds_of_string():
+    class Text(str):
+        pass
+
+    bold = [b.Span(0, 3, "bold")]
+    rows = b.TableRows([(Text("a"), b.Cell(Text("one"), bold))])
+    blocks = b.Paragraph(Text("one two"), bold), b.ListItem(Text("x"), marker=Text("1.")), b.Table(), rows
+    assert document(*blocks).markdown == "**one** two\n\n1. x\n\n| a | **one** |\n| --- | --- |\n"
+
+
 @settings(max_examples=400)
 @given(streams())
 def test_text_stays_text_in_markdown(events):

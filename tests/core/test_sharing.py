@@ -19,6 +19,9 @@ from docpipes import Input, ParseOptions
 from pipes_core.model.document import fold
 from pipes_core.model.events import BlockEvent, StatusEvent
 from pipes_core.supervisor import parse as parse_module
+from pipes_core.supervisor import sharing as sharing_module
+from pipes_core.supervisor.messages import Question, Report
+from pipes_core.supervisor.schedule import Schedule
 from tests.scans import QUICK_ENGINE, saved, scan_of, turned
 from tests.support import FIXTURES, Pipe, ending, eventually, is_gone, script, scripted_supervisor, texts, zipped
 
@@ -123,8 +126,12 @@ def read_until_shared(supervisor, stream):
 
 
 def read_until_interrupted(stream):
-    threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
-    list(stream)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts by ignoring it
+    try:
+        threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
+        list(stream)
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def all_texts(document):
@@ -240,6 +247,41 @@ def test_a_side_worker_killed_from_outside_costs_nothing(alone, shared):
         assert [*events, *stream] == read(alone, data)[0]
 
 
+def test_the_main_worker_does_not_wait_out_the_timeout_for_a_silent_side_worker(shared, monkeypatch):
+    monkeypatch.setattr(sharing_module, "_LONGEST_AWAITED_SILENCE", 0.2)
+    patient = replace(shared.settings, limits=replace(shared.settings.limits, progress_timeout=3000))
+    with shared.stream(zipped(members(40)), options=ParseOptions(settings=patient)) as stream:
+        events = read_until_shared(shared, stream)
+        while not (busy := [side.worker.pid for side in stream.parse._sharing._sides if side.run]):
+            events.append(next(stream))
+        os.kill(busy[0], signal.SIGSTOP)
+        assert ending(document := fold([*events, *stream])) == ("success", None)
+    assert [texts(child) for child in document.embedded] == [[f"start {n}", f"end {n}"] for n in range(40)]
+
+
+def test_a_new_side_worker_goes_back_for_what_is_left_once_the_end_is_known():
+    schedule = Schedule(())
+    schedule.note_speed(100, 1_000_000)
+    schedule.main_turn(Question((), 100))
+    last = schedule.side_run(110, 0)
+    schedule.finish(last, Report(last.first + 1, children=1, is_last=True))
+    assert schedule.is_open
+    assert schedule.granted < schedule.side_run(110, 0).first < last.first
+    while schedule.side_run(110, 0):
+        pass
+    assert not schedule.is_open
+
+
+def test_small_runs_take_less_of_the_room_for_runs_than_large_ones():
+    schedule = Schedule(())
+    small, large, running = (schedule.side_run(position, 0) for position in (1, 2, 3))
+    for run, size in ((small, 100), (large, 2 << 20)):
+        run.add(bytes(size))
+        schedule.finish(run, Report(run.end, children=1, size=size))
+    assert (small.weight, large.weight, running.weight) == (1 / 8, 1, 1)
+    schedule.close()
+
+
 @pytest.mark.parametrize("how", ["close", "cancel", "interrupt"])
 def test_side_workers_end_with_the_stream(shared, how):
     stream = shared.stream(zipped(members(400)))
@@ -268,7 +310,7 @@ def test_no_worker_sees_two_documents_under_isolation():
 def test_spare_workers_take_no_share():
     with scripted_supervisor(workers=4) as supervisor:
         warmed(supervisor).keep_spare(2)
-        assert len(set(all_texts(supervisor.parse(zipped({f"{n}.script": f"{NAP}\npid" for n in range(32)}))))) == 2
+        assert max(len(side_workers(supervisor)) for _ in supervisor.stream(zipped(members(32)))) == 1
 
 
 LINES = st.sampled_from(["say text", "note fact", "sleep 0.01", "sleep 0.01", "raise bug"] * 8 + ["exit 3", "bad_span"])

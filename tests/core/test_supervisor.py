@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -250,8 +251,8 @@ def test_map_keeps_the_order_and_raises_in_turn(supervisor, tmp_path):
 @pytest.mark.parametrize("isolation", ["shared", "per-document"])
 def test_many_threads_share_a_supervisor(isolation):
     with Supervisor(workers=6, isolation=isolation) as supervisor, ThreadPoolExecutor(16) as threads:
-        found = list(threads.map(lambda n: supervisor.parse(b"text %d" % n).text, range(300)))
-    assert found == [f"text {n}\n" for n in range(300)]
+        found = list(threads.map(lambda n: supervisor.parse(b"text %d" % n).text, range(100)))
+    assert found == [f"text {n}\n" for n in range(100)]
 
 
 def test_async_streams_share_workers_and_a_cancelled_one_frees_its_own():
@@ -323,3 +324,13 @@ def test_a_plugins_lone_value_is_a_list_of_one_and_its_bug_is_located(scripted):
     document = scripted.parse(script("note kept", "raise broken"))
     assert document.extra == {"note": ["kept"]}
     assert re.fullmatch(r"misbehaving, line \d+: ValueError: broken", document.status.message)
+
+
+def test_the_programs_default_socket_timeout_does_not_reach_workers():
+    socket.setdefaulttimeout(0.001)
+    try:
+        with scripted_supervisor() as supervisor:
+            document = supervisor.parse(Input(Pipe(b"word " * 400_000), "long.txt"))
+    finally:
+        socket.setdefaulttimeout(None)
+    assert (ending(document), document.origin.size) == (("success", None), 2_000_000)

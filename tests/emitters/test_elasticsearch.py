@@ -9,10 +9,6 @@ from urllib.parse import parse_qsl, urlsplit
 
 import certifi
 import pytest
-from elasticsearch import Elasticsearch
-from elasticsearch._sync.client._base import BaseClient
-from elasticsearch.dsl import Field
-from elasticsearch.helpers import expand_action
 
 from docpipes import ConfigError, ServiceError
 from pipes_core.records.fields import Vector
@@ -30,6 +26,8 @@ JSON = {"Content-Type": "application/json"}
 
 
 def check_fields(properties):
+    from elasticsearch.dsl import Field  # Elastic's client is slow to import, and without a server nothing needs it
+
     for field in properties.values():
         known = inspect.signature(Field.get_dsl_class(field["type"]).__init__).parameters
         assert field.keys() - {"type"} <= known.keys()
@@ -37,6 +35,8 @@ def check_fields(properties):
 
 
 def check_bulk(lines):
+    from elasticsearch.helpers import expand_action
+
     while lines:
         ((verb, target),) = (line := lines.pop(0)).items()
         source = {} if verb == "delete" else {"_source": lines.pop(0)}
@@ -45,6 +45,8 @@ def check_bulk(lines):
 
 def check_request(client, handler, body):
     """The client's methods take only the parameters that Elasticsearch's specification lists."""
+    from elasticsearch._sync.client._base import BaseClient
+
     url = urlsplit(handler.path)
     query = dict(parse_qsl(url.query))
     index, _, action = url.path[1:].partition("/")
@@ -74,6 +76,8 @@ class Elastic(Proxy):
     """It keeps vector fields itself, since OpenSearch has no `dense_vector`."""
 
     def __init__(self, index):
+        from elasticsearch import Elasticsearch
+
         super().__init__(index.server, inspect=self.answer)
         self.index, self.client = index, Elasticsearch(self.url, api_key=KEY)
         self.vectors, self.faults, self.bodies = {}, [], []

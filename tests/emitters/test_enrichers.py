@@ -79,6 +79,8 @@ def test_an_index_gains_the_fields_in_place(run, make_index):
 
 def test_an_index_without_the_knn_setting_gets_a_field_for_exact_search():
     class WithPlugin(list):
+        product = "OpenSearch"
+
         def request(self, method, path, body):
             if "method" in (field := body["properties"]["vector"]):
                 raise RefusedError("Cannot set modelId or method parameters when index.knn setting is false", 400)

@@ -105,6 +105,20 @@ def test_a_rejected_row_is_charged_to_its_file_and_spares_the_others(database, r
     assert database.column("SELECT text FROM documents") == ["apple\n", "cherry\n", "good\n"]
 
 
+def test_postgresql_gets_a_large_group_on_several_connections_and_each_file_whole(make_database, monkeypatch):
+    monkeypatch.setattr("pipes_emitters.sql.emitter._BYTES_FOR_A_CONNECTION", 1)
+    database = make_database("postgresql")
+    with closing(SqlEmitter(location=database.url)) as emitter:
+        emitter.prepare()
+        database.run("ALTER TABLE documents ADD CHECK (key != 'bad')")
+        tasks = [Task(key, f"test:///{key}") for key in ("a", "b", "bad", "c")]
+        for task in tasks:
+            emitter.write(task, sample_events(task, "body", "attached"))
+        assert list(emitter.commit(tasks)) == ["bad"]
+    by_transaction = database.run("SELECT array_agg(key) FROM documents GROUP BY xmin::text ORDER BY 1")
+    assert by_transaction == [([key, key],) for key in "abc"]
+
+
 def test_a_strangers_tables_are_left_alone(database, run):
     database.run("CREATE TABLE chunks (id text, key text)")
     database.run("INSERT INTO chunks VALUES ('1', 'a.txt')")

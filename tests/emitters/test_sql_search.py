@@ -118,6 +118,15 @@ def test_postgresql_finds_a_phrase_across_the_pieces_of_a_huge_text(make_databas
     assert database.search('"one phrase across the border" "the very end"') == ["huge"]
 
 
+def test_postgresql_has_the_same_stems_for_a_text_whose_end_it_stems_once(make_database):
+    database = make_database("postgresql")
+    with closing(SqlEmitter(location=database.url)) as emitter:
+        emitter.prepare()
+    text = " ".join(f"signing  w{n // 9} the\tcontracts" for n in range(15_000)) + " lastly"
+    same = "SELECT documents_search(:text) = to_tsvector(:text), documents_search(:text || ' <a hidden b>') @@ 'hidden'"
+    assert database.run(same, text=text) == [(True, True)]
+
+
 def test_a_search_column_of_the_users_own_stays(make_database, run):
     database = make_database("postgresql")
     database.run("CREATE TABLE documents (id text PRIMARY KEY, root_id text, key text, search text DEFAULT 'mine')")

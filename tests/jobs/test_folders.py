@@ -4,6 +4,7 @@ import json
 import os
 import sqlite3
 import subprocess
+import sys
 
 import pytest
 
@@ -239,11 +240,14 @@ def test_a_reader_that_has_gone_changes_neither_the_job_nor_its_exit_status(fold
 
 
 def test_a_tree_deeper_than_python_recurses(folder):
-    subprocess.run(["mkdir", "-p", deep := folder.source.joinpath(*"d" * 1100)], check=True)
+    subprocess.run(["mkdir", "-p", deep := folder.source.joinpath(*"d" * 330)], check=True)
     (deep / "a.txt").write_text("alpha")
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(300)
     try:
         assert folder.run().success == 1
     finally:
+        sys.setrecursionlimit(limit)
         subprocess.run(["rm", "-rf", folder.source, folder.output], check=True)
 
 

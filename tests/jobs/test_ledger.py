@@ -140,8 +140,9 @@ def test_a_damaged_ledger_gives_the_way_to_recover(folder, command, damage):
     result = cli(*command, folder.job_file())
     assert (result.returncode, len(result.stderr.splitlines())) == (2, 1)
     assert f"the ledger is damaged: move {ledger}* away" in result.stderr
-    ledger.unlink()
-    assert folder.run().success == 1
+    if command == ["run"]:  # the advice is the same for every command
+        ledger.unlink()
+        assert folder.run().success == 1
 
 
 def test_a_ledger_on_a_file_system_that_may_be_shared_keeps_no_write_ahead_log(tmp_path):

@@ -1,6 +1,7 @@
 """A slow parse is done once, gives the same results again, and leaves the disk with its file."""
 
 import gzip
+import json
 import os
 import shutil
 import zipfile
@@ -10,7 +11,10 @@ import pytest
 from docpipes.job.cache.store import compressed
 from pipes_core.model.events import Envelope, EnvelopeEvent
 from pipes_core.model.frames import encode_frame
-from tests.support import read_tree
+from tests.scans import WORDS, saved, scan_of, with_picture
+from tests.servers import service
+from tests.support import read_tree, zipped
+from tests.workers.test_language import TEXTS
 
 PLAIN = {"parsers": {}, "media_types": {}}
 
@@ -18,7 +22,7 @@ PLAIN = {"parsers": {}, "media_types": {}}
 @pytest.fixture
 def all_slow(monkeypatch):
     monkeypatch.setattr("docpipes.job.cache.streams.SLOW_SECONDS", 0)
-    monkeypatch.setattr("pipes_core.supervisor.batching.BATCH_BYTES", 0)
+    monkeypatch.setattr("pipes_core.supervisor.batching._if_small", lambda *_: None)
 
 
 def kept(site):
@@ -36,6 +40,54 @@ def test_renaming_a_folder_of_slow_files_redoes_no_parse(folder, lanes):
     assert (summary.exit_status, summary.reused) == (0, 2)
     assert folder.outputs() == {name.replace("old", "new"): text for name, text in before.items()}
     assert [path.stat().st_mode & 0o777 for path in kept(folder)] == [0o600] * 2
+
+
+def test_scans_are_read_once_whatever_their_folder_output_or_rights(folder):
+    service("TESSERACT")
+    scans = {"a.png": saved("PNG", scan_of()), "b.pdf": with_picture(scan_of(), pages=3)}
+    folder.put({f"old/{name}": content for name, content in scans.items()})
+    settings = PLAIN | {"workers": 2, "ocr_options": {"engine": "tesseract"}}
+    assert folder.run(**settings).ocr_pages == 4
+    before = folder.outputs()
+    assert before["old/b.pdf.txt"].split() == WORDS * 3
+
+    def counts(**changed):
+        summary = folder.run(**settings, **changed)
+        return summary.parsed, summary.reused, summary.ocr_pages
+
+    (folder.source / "old").rename(folder.source / "new")
+    assert counts() == (2, 2, 0)
+    assert folder.outputs() == {name.replace("old", "new"): text for name, text in before.items()}
+    shards = f"jsonl://{folder.root}/shards"
+    assert counts(output=shards) == counts(output=shards, chunks={"size": 100}) == (2, 2, 0)
+    (folder.source / "new").chmod(0o710)
+    assert counts(output=shards, chunks={"size": 100}) == (2, 2, 0)
+
+
+def test_a_parse_is_kept_for_the_ocr_engines_that_were_installed(folder, all_slow, monkeypatch):
+    folder.put({"a.txt": "text"})
+    for modified, engines, reused in ((1, ["one"], 0), (2, ["one"], 1), (3, ["one", "two"], 0)):
+        monkeypatch.setattr("docpipes.job.ocr_changes.installed_engines", lambda *_, engines=engines: engines)
+        os.utime(folder.source / "a.txt", (modified, modified))
+        summary = folder.run()
+        assert (summary.parsed, summary.reused) == (1, reused)
+
+
+@pytest.mark.parametrize(("first", "other", "reuses"), [(False, "json", 1), (True, "events", 1), (False, "events", 0)])
+def test_languages_are_added_to_a_kept_parse_and_dropped_from_it(folder, all_slow, first, other, reuses):
+    folder.put({"a.zip": zipped({"short.txt": TEXTS["de"], "long.txt": f"{TEXTS['fr']}\n\n" * 60, "none.txt": "12"})})
+    outputs = {name: {"location": str(folder.root / name), "format": name} for name in (other, "chunks")}
+    settings = PLAIN | {"output": None, "emitters": outputs}
+
+    def run(language, **changed):
+        reused = folder.run(detect_language=language, **settings, **changed).reused
+        return reused, *(read_tree(folder.root / name) for name in outputs)
+
+    run(first)
+    reused, *replayed = run(not first)
+    assert (reused, run(not first, retry="all")) == (reuses, (0, *replayed))
+    (chunks,) = replayed[1].values()
+    assert {json.loads(line).get("language") for line in chunks.splitlines()} == {None, *["de", "fr"] * (not first)}
 
 
 @pytest.mark.parametrize("unpack", [False, True])

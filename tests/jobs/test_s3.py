@@ -1,7 +1,6 @@
 import hashlib
 import os
 from base64 import b64encode
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -32,10 +31,16 @@ def test_any_key_gets_an_output_of_its_own_inside_the_folder(s3):
 
 
 def test_listing_is_paged_and_a_prefix_is_a_folder(s3):
-    with ThreadPoolExecutor(4) as threads:
-        list(threads.map(s3.put, [{f"{n}.txt": "x"} for n in range(1010)]))
+    def in_small_pages(handler, _):
+        listings.append(handler.path)
+        handler.path += "&max-keys=4"
+
+    listings = []
+    s3.put({f"{n}.txt": "x" for n in range(10)})
     s3.bucket.put("inside-not.txt", "x")
-    assert s3.run(dry_run=True).added == 1010
+    with Proxy(s3.bucket.endpoint, inspect=in_small_pages) as proxy:
+        assert s3.run(source=through(proxy, s3.source), dry_run=True).added == 10
+    assert sum("continuation-token" in path for path in listings) == 2
 
 
 def test_archived_objects_are_skipped_with_a_reason(s3):
@@ -69,7 +74,7 @@ def test_a_dropped_download_is_resumed_or_else_a_fetch_error_and_never_a_salvage
 
 @pytest.mark.parametrize("server", ["moto", "seaweedfs"])
 def test_a_large_output_is_uploaded_in_parts(tmp_path, make_bucket, server):
-    site, text = BucketSite(tmp_path, make_bucket(server)), "A line of several words.\n\n" * 400_000
+    site, text = BucketSite(tmp_path, make_bucket(server)), ("Several words. " * 99 + "End.\n\n") * 7000
     site.put({"big.txt": text})
     site.run()
     assert site.outputs() == {"big.txt.txt": text[:-1]}

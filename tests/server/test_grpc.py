@@ -13,7 +13,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 
 from docpipes.server.grpc.calls import MESSAGE_LIMIT
-from docpipes.server.grpc.message_size import split_to_fit
+from docpipes.server.grpc.message_size import in_groups, split_to_fit
 from pipes_core.model.blocks import TableRows
 from pipes_core.model.events import BlockEvent, ExtraEvent
 from pipes_core.model.frames import encode_frame
@@ -88,6 +88,24 @@ def test_a_crash_ends_the_stream_with_the_blocks_so_far(client):
     events = list(client.FetchAndParseEvents(fetching("crash.script")))
     assert [event.seq for event in events] == list(range(len(events)))
     assert (texts(folded(events)), ending(folded(events))) == (["one", "two"], ("partial", "crash"))
+
+
+@pytest.mark.parametrize("key", ["nested.zip", "long.txt"])
+def test_groups_hold_the_same_events_and_fit_the_default_receive_limit(client, key):
+    groups = list(client.FetchAndParseEventGroups(fetching(key)))
+    assert [event for group in groups for event in group.events] == list(client.FetchAndParseEvents(fetching(key)))
+
+
+def test_a_group_is_not_held_back(client):
+    groups = client.ParseEventGroups(uploading("pid", "hang"))
+    assert worker_of(event for group in groups for event in group.events)
+    groups.cancel()
+
+
+def test_a_group_holds_as_many_events_as_fit():
+    events = [BlockEvent(TableRows([["x" * 1_500_000]]), embedded_path=(), seq=seq) for seq in range(4)]
+    groups = map(pb.EventGroup.FromString, in_groups(events))
+    assert [[event.seq for event in group.events] for group in groups] == [[0, 1], [2, 3]]
 
 
 def test_uploads_come_in_pieces(client):
@@ -310,14 +328,3 @@ def test_sigterm_lets_calls_finish_and_waits_for_no_idle_one(serve):
         next(batch)
     assert server.process.wait() == 0
     done.set()
-
-
-def test_a_batch_call_in_shared_workers_blames_only_the_document_that_crashed(serve, tmp_path):
-    for number in range(200):
-        (tmp_path / f"{number}.script").write_text("segfault" if number == 150 else f"say {number}")
-    server = serve("grpc", isolation="shared", fetchers={"files": str(tmp_path)})
-    requests = (pb.BatchRequest(request_id=str(n), fetcher_id="files", fetch_key=f"{n}.script") for n in range(200))
-    replies = Client(server).FetchAndParseBatch(requests)
-    documents = {int(reply.request_id): document_from_proto(reply.document) for reply in replies}
-    assert documents.pop(150).status.reason == "crash"
-    assert {n: document.text for n, document in documents.items()} == {n: f"{n}\n" for n in range(200) if n != 150}

@@ -3,11 +3,9 @@ import signal
 from contextlib import closing
 from types import SimpleNamespace
 
-import dask
 import psutil
 import pytest
 
-from benchmarks.cluster import loopback_cluster
 from docpipes import ConfigError, ServiceError
 from docpipes.job.backlog import Backlog
 from docpipes.job.lanes.cluster import ClusterLane
@@ -17,6 +15,12 @@ from docpipes.job.runner import Observer, Runner
 from docpipes.job.triage import RunOptions
 from tests.servers import free_port
 from tests.support import eventually, read_tree, zipped
+
+
+def loopback_cluster(folder, workers):
+    from benchmarks import cluster  # Dask is slow to import, so only the process that runs these tests does
+
+    return cluster.loopback_cluster(folder, workers)
 
 
 class Killer(Observer):
@@ -88,6 +92,8 @@ def test_a_stopped_job_finishes_only_what_the_cluster_has_begun(folder):
 def test_a_scheduler_that_cannot_be_reached_is_named(folder):
     with pytest.raises(ConfigError, match="such as tcp://scheduler:8786"):
         folder.run(cluster="http://127.0.0.1:1/status")
+    import dask
+
     with dask.config.set({"distributed.comm.timeouts.connect": "100ms"}):
         with pytest.raises(ServiceError, match=r"cannot use the Dask cluster at tcp://127.0.0.1"):
             folder.run(cluster=f"tcp://127.0.0.1:{free_port()}")

@@ -174,7 +174,37 @@ def test_sftp_follows_no_link_and_takes_any_name(ssh):
             fetcher.fetch(Task("key", task.uri.replace("inner", "link")))
 
 
-def test_a_link_that_samba_shows_as_a_folder_cannot_loop(samba):
+def test_links_that_samba_shows_as_their_targets_are_not_followed(samba):
+    samba.put({"closed/inner/a.txt": "secret", "open/b.txt": "text"})
+    (samba.path / "closed").chmod(0o700)
+    links = {"file": "../closed/inner/a.txt", "folder": "../closed/inner", "whole": samba.path / "closed/inner/a.txt"}
+    for name, target in links.items():
+        (samba.path / "open" / name).symlink_to(target)
+    assert samba.readable(["open/b.txt", "open/file", "open/folder/a.txt"], "man") == {"open/b.txt"}
+    settings = samba.settings(username="root")
+    settings["location"] += "/open"
+    tasks = listed(settings)
+    assert {key: task.problem for key, task in tasks.items()} == dict.fromkeys(links, Problem.LINK) | {"b.txt": None}
+    with connector(Fetcher, settings) as fetcher:  # as for a manifest
+        assert fetcher.examine(fetcher.locate("file")).problem is Problem.LINK
+        with pytest.raises(PermissionError):
+            fetcher.fetch(fetcher.locate("folder/a.txt"))
+
+
+def test_a_location_behind_a_link_has_the_readers_of_its_target(samba):
+    samba.put({"closed/inner/deeper/a.txt": "secret"})
+    (samba.path / "closed").chmod(0o700)
+    (samba.path / "link").symlink_to("closed/inner")
+    settings = samba.settings(username="root")
+    settings["location"] += "/link/deeper"
+    (task,) = listed(settings).values()
+    assert (task.key, task.access.readers) == ("a.txt", ("user:root",))
+    with connector(Fetcher, settings) as fetcher:
+        assert read_input(fetcher.fetch(task)) == b"secret"
+
+
+def test_a_link_that_a_server_hides_cannot_loop(samba, monkeypatch):
+    monkeypatch.setattr("pipes_core.clients.smb.session.SmbSession._is_samba", False)
     samba.put({"inner/a.txt": "text"})
     (samba.path / "inner/again").symlink_to(".")
     assert {key: task.problem for key, task in listed(samba.settings()).items()} == {

@@ -1,17 +1,22 @@
 """The service `tika.Tika`, called by field numbers alone, so that a slip in our own .proto cannot hide."""
 
 import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import grpc
 import pytest
 from google.protobuf.empty_pb2 import Empty
 from google.protobuf.unknown_fields import UnknownFieldSet
 
+from docpipes.tika.reading import job_of
 from tests.server.conftest import running, served
 from tests.support import write_tree
 from tests.tika.conftest import Pipeline
 
 ALLOWED = {"allowPerRequestConfig": True, "allowComponentManagement": True}
+LOGIN = {"authScheme": "basic", "userName": "u", "password": "p", "httpHeaders": ["X-Key: k"], "userAgent": "ours"}
+WITH_LOGIN = {"fetchers": {"web": {"http-fetcher": LOGIN}}}
 
 
 def encoded(fields):
@@ -114,6 +119,35 @@ def test_both_capabilities_are_off_by_default(closed):
     assert {closed.refusal(*call) for call in calls} == {"PERMISSION_DENIED"}
     (listed,) = closed("ListFetchers", {}).all(1)
     assert (listed[1], listed[2], listed.map(3)) == ("from", "file-system-fetcher", {})
+
+
+@pytest.mark.parametrize(
+    ("sections", "status", "logins"),
+    [({}, "FETCH_EXCEPTION", []), ({"server": {"allowPipes": True}}, "PARSE_SUCCESS", ["Basic dTpw"])],
+)
+def test_a_client_reaches_a_private_address_only_if_the_fetchers_were_opened(tmp_path, sections, status, logins):
+    received = []
+
+    class Site(BaseHTTPRequestHandler):
+        def do_GET(self):
+            received.append(self.headers["Authorization"])
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(b"private")
+
+    (path := tmp_path / "tika-config.json").write_text(json.dumps(WITH_LOGIN | sections))
+    with ThreadingHTTPServer(("127.0.0.1", 0), Site) as site:
+        threading.Thread(target=site.serve_forever, args=(0.01,), daemon=True).start()
+        with served(path, "grpc") as server, grpc.insecure_channel(server.grpc) as channel:
+            reply = Client(channel, None)("FetchAndParse", {1: "web", 2: f"http://127.0.0.1:{site.server_port}/"})
+        site.shutdown()
+    assert (reply[3], received) == (status, logins)
+
+
+def test_a_login_is_not_sent_to_whichever_host_a_client_names(caplog):
+    fetcher = job_of("c.json", WITH_LOGIN, for_server=True)["fetchers"]["web"]
+    assert fetcher["any_host"] == {"headers": {"User-Agent": "ours"}}
+    assert "fetchers.web: its login and headers are not sent" in caplog.text
 
 
 def test_a_request_may_have_its_own_configuration(opened):

@@ -8,10 +8,10 @@ import pytest
 import docpipes
 from docpipes import Input, Supervisor
 from pipes_core.model.events import LANGUAGE_WINDOW, Metadata
+from pipes_core.parsing.language import language_of
 from pipes_core.records.chunks import chunk
 from pipes_core.render.xhtml import render_xhtml
 from pipes_core.sax import EventHandler
-from pipes_workers.language import language_of
 from tests.support import script, scripted_supervisor, texts, zipped
 
 TEXTS = {

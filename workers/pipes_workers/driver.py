@@ -35,7 +35,7 @@ from pipes_core.model.status import (
 from pipes_core.parse_errors import LimitError, is_out_of_memory, reason_for
 from pipes_core.parsing import Context, Embedded, Item
 from pipes_core.parsing.context import Budget
-from pipes_core.settings import ParseSettings
+from pipes_core.settings import ParseSettings, Wanted
 from pipes_core.source import Source
 from pipes_core.supervisor.messages import (
     MAXRSS_UNIT,
@@ -56,6 +56,7 @@ from pipes_workers.turns import MainTurns, SideTurns, Walk
 _LONGEST_NAME = 4096
 _WRONG_PASSWORD = "the password is wrong"
 _CONTENT_PIECE = 60_000  # fits the smallest frame limit
+_UNUSED: dict[Wanted, tuple[type, ...]] = {"text": (Metadata, dict), "chunks": (dict,), "everything": ()}
 
 
 class Driver:
@@ -72,6 +73,8 @@ class Driver:
         self._channel = channel
         self._resume_after = request.resume_after
         self._embedded_count = 0
+        # A transform may make any use of metadata.
+        self._wanted: Wanted = "everything" if plugins.settings.transforms else request.wanted
         self._turns: MainTurns | SideTurns | None = None
 
     def run(self, descriptor: int) -> None:
@@ -126,10 +129,11 @@ class Driver:
             self._resume_after = None
             with self._contained(context):
                 for facts in (context.extra, about and about.metadata, about and about.extra):
-                    if facts:
+                    if facts and not isinstance(facts, _UNUSED[self._wanted]):
                         self._send(_frames(facts, path))
-            with self._contained(context):
-                digest = source.digest()
+            if self._wanted == "everything" or not path or source.size is None:  # a stream's end may show damage
+                with self._contained(context):
+                    digest = source.digest()
         self._send([StatusEvent(_status(source, context, digest), embedded_path=path)])
 
     def _detect(self, source: Source, context: Context) -> None:
@@ -163,7 +167,7 @@ class Driver:
         if parser is None:
             context.report(Reason.NO_PARSER, f"no parser reads {context.media_type}")
             return
-        children, has_blocks = 0, False
+        children, has_blocks, unused = 0, False, _UNUSED[self._wanted]
         items = parser(source, context)
         if transforms := self._plugins.transforms_for(context.settings):
             items = transformed(items, transforms, context)
@@ -176,7 +180,7 @@ class Driver:
                 has_blocks = True
                 if self._budget.exhausted:
                     raise self._budget.exhausted
-            elif item:
+            elif item and not isinstance(item, unused):
                 self._send(_frames(item, path))
                 has_blocks = has_blocks or isinstance(item, list | BaseBlock)
         if not has_blocks and not context.media_type.startswith(("image/", "audio/", "video/")):
@@ -267,6 +271,7 @@ class Driver:
             progress=self._channel.progress,
             will_parse=not self._settings.detect_only,
             will_unpack=self._request.unpack,
+            wanted=self._wanted,
             ocr_engines=self._plugins.ocr_engines,
             begin_ocr=self._channel.begin_ocr,
         )

@@ -1,9 +1,7 @@
 """The detectors, parsers, transforms, media types and spooling strategy that a zygote was booted with."""
 
-import codecs
 from contextlib import suppress
 
-from pipes_core.charsets import guessed_codec
 from pipes_core.errors import ConfigError
 from pipes_core.media_types import MediaTypeRegistry, default_registry
 from pipes_core.parsing import Detector, Parser
@@ -11,11 +9,9 @@ from pipes_core.registry import OUR_PACKAGES, Registration
 from pipes_core.settings import ParseSettings
 from pipes_core.source import SpoolingStrategy
 from pipes_core.supervisor.messages import Boot
-from pipes_workers.shared.patterns import compile_all
 from pipes_workers.transforms import Transform
 
-_COMMON_CHARSETS = ("ascii", "latin-1", "cp437", "cp1252", "mac-roman", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
-_LANGUAGE = Registration("pipes_workers.language:detect")
+LANGUAGE = Registration("pipes_workers.language:detect")
 
 
 class Plugins:
@@ -47,7 +43,7 @@ class Plugins:
     def transforms_for(self, settings: ParseSettings) -> list[tuple[str, Transform]]:
         """One parse may ask for the language although the others do not."""
         if settings.detect_language and not self.settings.detect_language:
-            return [*self.transforms, (_LANGUAGE.target, _LANGUAGE.load())]
+            return [*self.transforms, (LANGUAGE.target, LANGUAGE.load())]
         return self.transforms
 
     def load_everything(self) -> None:
@@ -55,13 +51,6 @@ class Plugins:
             with suppress(ConfigError):  # a document that needs this parser will say so
                 if not plugin.registration.extra:
                     self._load(name)
-        if self.settings.isolation == "per-document":  # or each fresh worker would repeat this set-up
-            compile_all()
-            with suppress(ConfigError):
-                _LANGUAGE.load()
-            for charset in _COMMON_CHARSETS:
-                codecs.lookup(charset)
-            guessed_codec("Это не западный текст".encode("cp1251"))  # loads both detectors and their models
 
     def _load(self, media_type: str) -> Parser:
         if media_type not in self._parsers:

@@ -2,11 +2,14 @@
 
 import gc
 import os
+import select
 import shutil
 import signal
 import socket
 import sys
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from importlib import import_module
 from typing import NoReturn, cast
 
 from pipes_core.errors import describe
@@ -15,13 +18,17 @@ from pipes_workers.plugins import Plugins
 from pipes_workers.sandbox import Sandbox
 from pipes_workers.worker import serve
 
+_COMMON_PARSERS = ("pdf", "docx", "pptx", "sheets.xlsx", "sheets.xls", "doc", "ppt", "html", "mail.eml")
 
-def main(control_descriptor: int) -> NoReturn:
+
+def main(control_descriptor: int, for_many_files: bool) -> NoReturn:
     # A service manager signals every process at once. We must outlive that, for the documents in flight.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)
     control = socket.socket(fileno=control_descriptor)
     with suppress(EOFError, ConnectionError), ExitStack() as stack:
+        if for_many_files:
+            _import_parsers_while_waiting(control)
         boot, _ = Receiver(Boot).receive(control)
         stack.callback(shutil.rmtree, boot.scratch, ignore_errors=True)
         try:
@@ -33,15 +40,26 @@ def main(control_descriptor: int) -> NoReturn:
     os._exit(0)
 
 
+def _import_parsers_while_waiting(control: socket.socket) -> None:
+    """A command takes longer to read its settings than we take to start."""
+    for name in _COMMON_PARSERS:
+        if select.select([control], [], [], 0)[0]:
+            return
+        with suppress(Exception):  # a document that needs this parser will say so
+            import_module(f"pipes_workers.parsers.{name}")
+
+
 class Zygote:
     def __init__(self, control: socket.socket, boot: Boot) -> None:
         sys.path += [path for path in boot.import_paths if path not in sys.path]
         self._control = control
-        self._scratch = boot.scratch
+        self._boot = boot
         self._plugins = Plugins(boot)
         self._sandbox = Sandbox(boot)
         self._workers: set[int] = set()
         self._forks = 0
+        self._isolates = boot.settings.isolation == "per-document"
+        self._after_fork: Callable[[], None] = lambda: None
 
     def run(self) -> None:
         """Serve until the supervisor closes its end, or dies."""
@@ -59,10 +77,10 @@ class Zygote:
                 self._reap(pid)
 
     def _fork(self, descriptors: list[int]) -> int:
-        # A lone worker imports only what it meets, so one file parses fast. Further ones share every import.
+        # The first workers import only what they meet, so a short job starts fast. Further ones share every import.
         self._forks += 1
-        if self._forks == 2:
-            self._plugins.load_everything()
+        if self._forks == (2 if self._isolates else 3):
+            self._load_everything()
         gc.freeze()
         zygote = os.getpid()
         if not (pid := os.fork()):
@@ -72,6 +90,14 @@ class Zygote:
             os.close(descriptor)
         return pid
 
+    def _load_everything(self) -> None:
+        self._plugins.load_everything()
+        if self._isolates:  # only then are there enough forks to repay this
+            from pipes_workers.warm_up import heap, warm_up
+
+            warm_up(self._boot)
+            self._after_fork = heap.use_huge_pages
+
     def _become_worker(self, zygote: int, control: int, frames: int, stderr: int) -> NoReturn:
         exit_code = 1
         try:
@@ -79,6 +105,7 @@ class Zygote:
             os.dup2(stderr, 1)
             os.dup2(stderr, 2)
             os.close(stderr)
+            self._after_fork()
             self._sandbox.enter(zygote)
             serve(socket.socket(fileno=control), frames, self._plugins)
             exit_code = 0
@@ -97,5 +124,8 @@ class Zygote:
             os.kill(pid, signal.SIGKILL)
             _, status, usage = os.wait4(pid, 0)
         self._workers.remove(pid)
-        shutil.rmtree(os.path.join(self._scratch, str(pid)), ignore_errors=True)
+        try:
+            os.rmdir(folder := f"{self._boot.scratch}/{pid}")  # most are empty, and this is much quicker
+        except OSError:
+            shutil.rmtree(folder, ignore_errors=True)
         return Reaped(os.waitstatus_to_exitcode(status), usage.ru_maxrss * MAXRSS_UNIT, was_running)

@@ -1,11 +1,13 @@
 """What, beside its content, must be the same for a kept parse to stand in for a new one."""
 
+from collections.abc import Iterable
 from functools import cache
 
 from msgspec.structs import replace
 
 from docpipes import __version__
 from docpipes.job.fingerprints import stretched_passwords
+from docpipes.job.ocr_changes import ocr_state
 from pipes_core.connectors.base import fingerprint
 from pipes_core.media_types import default_registry
 from pipes_core.registry import OUR_PACKAGES, registered
@@ -27,8 +29,22 @@ def settings_key(settings: ParseSettings, sha256: str, is_success: bool) -> str:
     if is_success:
         limits = replace(limits, **{name: getattr(Limits(), name) for name in _CUTTING})
     rest = replace(settings, limits=limits, workers=None, sandbox="auto", isolation=None, passwords=(), plugin_paths=())
-    rest = replace(rest, omit=())  # roles are left out after the frames are read
-    return fingerprint(__version__, rest, stretched_passwords(settings.passwords, sha256.encode()))
+    # Roles are left out after the frames are read.
+    rest = replace(rest, omit=(), detect_language=bool(settings.detect_language))
+    passwords = stretched_passwords(settings.passwords, sha256.encode())
+    return fingerprint(__version__, rest, passwords, ocr_state(settings))
+
+
+def stand_ins(settings: ParseSettings, emitters: Iterable[object]) -> list[ParseSettings]:
+    """The settings whose kept parses will do, starting with those given.
+
+    A language can be added or dropped, unless a plugin may have set it. An added one comes a few events later than a
+    worker would send it, which two formats would show.
+    """
+    shows_order = any(getattr(emitter, "format", None) in ("events", "xhtml") for emitter in emitters)
+    if settings.transforms or _has_reading_plugins(settings) or (settings.detect_language and shows_order):
+        return [settings]
+    return [settings, replace(settings, detect_language=not settings.detect_language)]
 
 
 def naming_key(source: Input, is_unpacked: bool, by_whole_name: bool) -> str:
@@ -41,9 +57,10 @@ def naming_key(source: Input, is_unpacked: bool, by_whole_name: bool) -> str:
 
 def needs_whole_name(settings: ParseSettings, content_type: str) -> bool:
     """Another package's parser or detector may make any use of the name. A transform never sees it."""
+    return _has_reading_plugins(settings) or _registry().matches(content_type, _NAMED_INSIDE)
+
+
+def _has_reading_plugins(settings: ParseSettings) -> bool:
     installed = (*registered("parsers").values(), *registered("detectors").values())
-    return (
-        any((settings.parsers, settings.detectors, settings.media_types, settings.media_type_registry))
-        or any(plugin.package not in OUR_PACKAGES for plugin in installed)
-        or _registry().matches(content_type, _NAMED_INSIDE)
-    )
+    named = settings.parsers, settings.detectors, settings.media_types, settings.media_type_registry
+    return any(named) or any(plugin.package not in OUR_PACKAGES for plugin in installed)

@@ -68,11 +68,11 @@ class Store:
     def forget(self, size: int, sha256: str) -> None:
         self.remove(entry for entry in self.entries(size) if entry.sha256 == sha256)
 
-    def sweep(self, contents: Callable[[list[int]], Collection[tuple[int, str | None]]], is_idle: bool) -> None:
-        """Keep only the `contents` that files of these sizes have. A hash of None stands for any of that size."""
+    def sweep(self, contents: Callable[[list[Entry]], Collection[tuple[int, str | None]]], is_idle: bool) -> None:
+        """Keep only the entries whose `contents` files still have. A hash of None stands for any of that size."""
         if not (entries := self._all()):
             return
-        wanted = contents([*{entry.size for entry in entries}])
+        wanted = contents(entries)
         kept = {e for e in entries if (e.size, e.sha256) in wanted or (e.size, None) in wanted}
         self.remove(entry for entry in entries if entry not in kept or (is_idle and not entry.is_whole))
         self._trim(kept)

@@ -9,14 +9,17 @@ from tempfile import SpooledTemporaryFile
 
 from docpipes.delivery.outcome import Code, Outcome
 from docpipes.job.cache.keys import naming_key, needs_whole_name, settings_key
+from docpipes.job.cache.languages import with_languages, without_languages
 from docpipes.job.cache.store import Entry, Store, compressed
 from docpipes.job.fetchers import content_hash
+from docpipes.job.ocr_changes import can_read_scans
 from docpipes.job.plan import Work
 from pipes_core.errors import describe
 from pipes_core.model.events import DocumentEvent
 from pipes_core.model.frames import FrameDecoder
 from pipes_core.model.status import Reason, Status
-from pipes_core.settings import MIB, Limits, ParseSettings
+from pipes_core.model.views.omitting import without_roles
+from pipes_core.settings import MIB, ParseSettings
 from pipes_core.supervisor.frame_checker import FrameChecker
 from pipes_core.supervisor.input import Input
 from pipes_core.supervisor.parse import Batches, ParseOptions, WorkerCrashedError
@@ -37,11 +40,12 @@ _PIECE = MIB // 4
 class ParseOnce:
     """The streamer of one piece of work. Call `settle` with its outcome."""
 
-    def __init__(self, store: Store, supervisor: Supervisor, settings: ParseSettings, work: Work, source: Input):
-        self._store, self._supervisor, self._settings, self._source = store, supervisor, settings, source
+    def __init__(self, store: Store, supervisor: Supervisor, stand_ins: list[ParseSettings], work: Work, source: Input):
+        self._store, self._supervisor, self._source = store, supervisor, source
+        self._settings, self._stand_ins = stand_ins[0], stand_ins
         self._size = work.task.size if source.is_repeatable and store.cap else None
         self._may_replay = not work.is_retry
-        self._is_unpacked = self._is_replayed = False
+        self._is_unpacked = self._is_replayed = self._has_ocr = False
         self._sha256: str | None = None
         self._recording: _Recording | None = None
 
@@ -50,17 +54,24 @@ class ParseOnce:
             return self._supervisor.stream(source, options=options)
         self._is_unpacked = options.unpack is not None
         # Only a first try can start over, as it must if the entry turns out to be damaged.
-        entry = self._find(self._size) if options.raise_on_crash and self._may_replay else None
-        self._is_replayed = entry is not None
-        if entry:
-            return EventStream(_Replay(self._store, entry, source, self._settings.limits, options), self._settings.omit)
+        replay = self._find(self._size, options) if options.raise_on_crash and self._may_replay else None
+        self._is_replayed = replay is not None
+        if replay:
+            return EventStream(replay, self._settings.omit)
+
+        def on_ocr() -> None:
+            self._has_ocr = True
+            if options.on_ocr:
+                options.on_ocr()
+
         self._recording = _Recording(self._store.cap)
-        return self._supervisor.stream(source, options=replace(options, on_frames=self._recording.write))
+        return self._supervisor.stream(source, options=replace(options, on_frames=self._recording.write, on_ocr=on_ocr))
 
     def settle(self, outcome: Outcome) -> bool:
-        """Keep the parse if it was slow. Tells whether a kept one was used."""
+        """Keep the parse if it was slow or used OCR. Tells whether a kept one was used."""
         frames = self._recording and self._recording.file
-        if frames and outcome.seconds >= SLOW_SECONDS and self._size is not None and self._is_lasting(outcome):
+        is_costly = self._has_ocr or outcome.seconds >= SLOW_SECONDS
+        if frames and is_costly and self._size is not None and self._is_lasting(outcome):
             # A worker's word is not enough, or one document could put its text in the place of another's.
             sha256 = self._sha256 if self._sha256 == outcome.sha256 else content_hash(self._source)
             if sha256 and (sha256, self._size) == (outcome.sha256, outcome.size):
@@ -75,19 +86,22 @@ class ParseOnce:
 
     def _is_lasting(self, outcome: Outcome) -> bool:
         reasons = {outcome.reason, *(outcome.embedded_reasons or ())}
-        if self._settings.ocr == "off":
+        if Reason.NEEDS_OCR in reasons and not can_read_scans(self._settings):
             reasons.discard(Reason.NEEDS_OCR)
         return outcome.is_staged and reasons <= _LASTING
 
-    def _find(self, size: int) -> Entry | None:
+    def _find(self, size: int, options: ParseOptions) -> "_Replay | None":
         if not self._store.has_size(size):
             return None
         self._sha256 = sha256 = content_hash(self._source)
         if not sha256 or not (same := [e for e in self._store.entries(size) if e.sha256 == sha256 and e.is_whole]):
             return None
-        settings = {settings_key(self._settings, sha256, is_success) for is_success in (True, False)}
         namings = {naming_key(self._source, self._is_unpacked, by_name) for by_name in (True, False)}
-        return next((entry for entry in same if entry.settings in settings and entry.naming in namings), None)
+        for then in self._stand_ins:
+            keys = {settings_key(then, sha256, is_success) for is_success in (True, False)}
+            if entry := next((entry for entry in same if entry.settings in keys and entry.naming in namings), None):
+                return _Replay(self._store, entry, self._source, then, self._settings, options)
+        return None
 
 
 class _Recording:
@@ -131,16 +145,28 @@ class _Replay:
     seconds = 0.0
     lost_workers = 0
 
-    def __init__(self, store: Store, entry: Entry, source: Input, limits: Limits, options: ParseOptions) -> None:
+    def __init__(
+        self, store: Store, entry: Entry, source: Input, then: ParseSettings, now: ParseSettings, options: ParseOptions
+    ) -> None:
         self._store, self._entry = store, entry
-        self._decoder = FrameDecoder(limits.frame)
-        self._checker = FrameChecker(_KnownSize(source, entry.size), limits, unpack=options.unpack)
+        self._had_languages, self._needs_languages = then.detect_language, now.detect_language
+        self._decoder = FrameDecoder(now.limits.frame)
+        self._checker = FrameChecker(_KnownSize(source, entry.size), now.limits, unpack=options.unpack)
 
     @property
     def root_status(self) -> Status | None:
         return self._checker.validator.root_status
 
     def batches(self) -> Batches:
+        if self._had_languages == self._needs_languages:
+            return self._read()
+        changed = (with_languages if self._needs_languages else without_languages)(self._read())
+        return without_roles(changed, ())  # which numbers the events again
+
+    def cancel(self) -> None:
+        """It waits for nothing."""
+
+    def _read(self) -> Batches:
         try:
             with compressed(self._entry.path, "r") as file:
                 while data := file.read(_PIECE):
@@ -156,6 +182,3 @@ class _Replay:
         except Exception as error:  # the decompressor raises its own kind
             self._store.remove([self._entry])
             raise WorkerCrashedError(f"a kept parse is damaged: {describe(error)}") from error
-
-    def cancel(self) -> None:
-        """It waits for nothing."""

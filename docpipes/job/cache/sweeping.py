@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Iterable
 
-from docpipes.job.cache.store import Store
+from docpipes.job.cache.store import Entry, Store
 from docpipes.job.ledger.ledger import Ledger
 
 # A sweep reads every row. This rest keeps a daemon's sweeps to a twentieth of the time.
@@ -14,8 +14,9 @@ _SHORTEST_REST = 1.0
 # A file that waits for a lane has no hash yet, and may be the one that moved.
 _IS_UNSETTLED = "(outcome = 'pending' OR writing != '' AND outcome != 'failed')"
 _CONTENTS = f"""
-    SELECT DISTINCT size, iif({_IS_UNSETTLED}, NULL, coalesce(sha256, '')) FROM files
+    SELECT DISTINCT size, iif({_IS_UNSETTLED}, NULL, sha256) FROM files
     WHERE size IN (SELECT value FROM json_each(?)) AND outcome != 'skipped' AND reason IS NOT 'gone'
+        AND ({_IS_UNSETTLED} OR sha256 IN (SELECT value FROM json_each(?)))
 """
 
 
@@ -34,7 +35,11 @@ class Sweeper:
 
     def sweep(self, is_idle: bool = True) -> None:
         """`is_idle` says that no lane is writing."""
-        self._store.sweep(lambda sizes: set(self._ledger.query(_CONTENTS, [json.dumps(sizes)])), is_idle)
+        self._store.sweep(self._present, is_idle)
+
+    def _present(self, entries: list[Entry]) -> set[tuple[int, str | None]]:
+        sizes, hashes = json.dumps([entry.size for entry in entries]), json.dumps([entry.sha256 for entry in entries])
+        return set(self._ledger.query(_CONTENTS, [sizes, hashes]))
 
 
 def forget(store: Store, ledger: Ledger, source: str, keys: Iterable[str]) -> None:

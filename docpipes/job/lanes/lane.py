@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from docpipes.delivery.commit import Change, GroupCommit
 from docpipes.delivery.outcome import Code, Outcome
 from docpipes.delivery.staging import SourceDownError, Staging
+from docpipes.job.cache.keys import stand_ins
 from docpipes.job.cache.store import Store
 from docpipes.job.cache.streams import ParseOnce
 from docpipes.job.fetchers import Fetchers
@@ -69,7 +70,7 @@ class Lane:
         for emitter in self._emitters:
             if isinstance(emitter, EnrichingEmitter):
                 emitter.use_cache(self._cache)
-        self._settings = plan.parse_settings
+        self._stand_ins = stand_ins(plan.parse_settings, self._emitters)
         # A cluster's machines do not share the state, and an external parser's answers are not among a worker's frames.
         is_cached = not (plan.job.cluster or plan.job.external_parsers)
         self._parses = Store(plan.state, plan.job.parse_cache if is_cached else 0)
@@ -121,7 +122,7 @@ class Lane:
             self._budget.release(held)
             self._commit(work, source)
             return None
-        streamer = ParseOnce(self._parses, self._supervisor, self._settings, work, source)
+        streamer = ParseOnce(self._parses, self._supervisor, self._stand_ins, work, source)
         staging = Staging(self._emitters, streamer, work.task, source, partial(self._on_ocr, work, source))
         read = partial(self._threads.call, finish, work, staging, source, held)
         return BatchItem(staging.stream, read, None if work.action is Action.EXAMINE else size)

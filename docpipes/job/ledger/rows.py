@@ -77,17 +77,8 @@ class Rows:
 
     def see(self, keys: Sequence[str]) -> dict[str, Known]:
         """Note that these keys are in the source, and give the rows of those that have one."""
-        values = (self.source, msgspec.json.encode(keys).decode())
-        with self._ledger.transaction() as database:
-            if "\\u0000" in values[1]:  # SQLite's JSON functions end a string there
-                pairs = [(self.source, key) for key in keys]
-                database.executemany("INSERT OR IGNORE INTO seen VALUES (?, ?)", pairs)
-                rows = [r for pair in pairs for r in database.execute(f"{_KNOWN} WHERE source = ? AND key = ?", pair)]
-            else:
-                database.execute("INSERT OR IGNORE INTO seen SELECT ?, value FROM json_each(?)", values)
-                query = f"{_KNOWN} WHERE source = ? AND key IN (SELECT value FROM json_each(?))"
-                rows = database.execute(query, values).fetchall()
-        return {row[0]: Known._make(row) for row in rows}
+        self._ledger.execute("INSERT OR IGNORE INTO seen VALUES (?, ?)", [(self.source, key) for key in keys])
+        return self.find_all(keys)
 
     def see_unchanged(self, tasks: Sequence[Task], settings: str) -> set[str]:
         """Give the keys that still need `see`. The others are now seen, and are successes with nothing changed.
@@ -129,6 +120,11 @@ class Rows:
             yield page
             start = page[-1].key + "\0"
 
+    def has_unseen(self) -> bool:
+        """Both tables are in the order of their keys, so this merges them and looks nothing up."""
+        own = "SELECT key FROM {} WHERE source = ?1".format
+        return bool(self._ledger.query(f"{own('files')} EXCEPT {own('seen')} ORDER BY key LIMIT 1", [self.source]))
+
     def count_outputs(self, folder: str, only_unseen: bool = False) -> int:
         return self._count(f"{_BENEATH} AND {_HAS_OUTPUT}" + f" AND NOT {_SEEN}" * only_unseen, folder)
 
@@ -154,6 +150,13 @@ class Rows:
         rows = self._ledger.query(f"{_KNOWN} WHERE {_ROW}", {"source": self.source, "key": key})
         return Known._make(rows[0]) if rows else None
 
+    def find_all(self, keys: Sequence[str]) -> dict[str, Known]:
+        listed = msgspec.json.encode(keys).decode()
+        if "\\u0000" in listed:  # SQLite's JSON functions end a string there
+            return {row.key: row for row in map(self.find, keys) if row}
+        query = f"{_KNOWN} WHERE source = ? AND key IN (SELECT value FROM json_each(?))"
+        return {row[0]: Known._make(row) for row in self._ledger.query(query, (self.source, listed))}
+
     def sample(self, count: int) -> list[Known]:
         query = f"{_KNOWN} WHERE source = ? AND version NOT NULL ORDER BY random() LIMIT ?"
         return list(map(Known._make, self._ledger.query(query, (self.source, count))))
@@ -162,12 +165,10 @@ class Rows:
         ((digest,),) = self._ledger.query(f"SELECT sha256 FROM files WHERE {_ROW}", {"source": self.source, "key": key})
         return digest or None
 
-    def adopt(self, tasks: Sequence[Task], others: Iterable[str]) -> None:
-        """Take over the rows that these very documents have under other sources."""
-        rows = [{"other": other, "key": task.key, "uri": task.uri} for other in others for task in tasks]
-        self._change(
-            "UPDATE OR IGNORE files SET source = :source WHERE (source, key, uri) = (:other, :key, :uri)", rows
-        )
+    def adopt(self, keys: Iterable[str], other: str) -> None:
+        """Take over these rows from another source."""
+        statement = "UPDATE OR IGNORE files SET source = ? WHERE source = ? AND key = ?"
+        self._ledger.execute(statement, [(self.source, other, key) for key in keys])
 
     def enter(self, entries: Iterable[Entry], settings: str, writing: str = "") -> None:
         """`writing` names the outputs that they are about to get."""
@@ -204,11 +205,10 @@ class Rows:
             ],
         )
 
-    def start_comparing(self, keys: Iterable[str], writing: str) -> None:
-        """Note the outputs that these may get: a lane that finds their content changed writes it without asking."""
-        self._change(
-            f"UPDATE files SET writing = :writing WHERE {_ROW}", [{"key": k, "writing": writing} for k in keys]
-        )
+    def set_writing(self, keys: Iterable[str], writing: str) -> None:
+        """Note the outputs that a lane may write for these before it reports."""
+        statement = "UPDATE files SET writing = ? WHERE source = ? AND key = ?"
+        self._ledger.execute(statement, [(writing, self.source, key) for key in keys])
 
     def start_removing(self, keys: Iterable[str]) -> list[Known]:
         """Give the rows of those that are still unseen and have outputs, and forget the unseen ones that have none."""
@@ -226,7 +226,7 @@ class Rows:
 
     def withdraw(self, keys: Iterable[str]) -> None:
         """Nothing was written for these after all."""
-        self._change(f"UPDATE files SET writing = '' WHERE {_ROW}", [{"key": key} for key in keys])
+        self.set_writing(keys, "")
 
     # Permissions
 
@@ -251,7 +251,7 @@ class Rows:
     def kept(self, unasked: Collection[str], attempts: int, asked: Collection[str]) -> list[Task]:
         """A page of the kept tasks that this listing has not met, and that are pending or have one of these endings."""
         query = f"""
-            SELECT key, uri, version, size, extra FROM files
+            SELECT key, uri, version, size, extra FROM files INDEXED BY kept
             WHERE extra IS NOT NULL AND source = :source AND NOT {_SEEN} AND (
                 outcome = 'pending' AND reason IS NULL
                 OR attempts < :attempts AND reason IN (SELECT value FROM json_each(:unasked))
@@ -264,7 +264,7 @@ class Rows:
 
     # Results
 
-    def record(self, results: Sequence[tuple[Task, Outcome, str]]) -> None:
+    def record(self, results: Sequence[tuple[Task, Outcome, str]], settings: str) -> None:
         """Record results. Their committed outputs are recorded even if a newer version of the file is pending."""
         self._ledger.execute(
             """
@@ -279,7 +279,8 @@ class Rows:
             """
             UPDATE files SET outcome = ?1, reason = ?2, message = ?3, content_type = ?4, size = coalesce(?5, size),
                 seconds = ?6, attempts = attempts + ?7, sha256 = ?8, embedded_reasons = ?9, stamp = ?10, updated = ?11,
-                embedded_problems = ?17, has_text = ?18, extra = CASE WHEN ?1 != 'success' THEN extra END,
+                embedded_problems = ?17, has_text = ?18, settings = ?19,
+                extra = CASE WHEN ?1 != 'success' THEN extra END,
                 writing = CASE WHEN ?12 THEN '' ELSE writing END,
                 former_uris = CASE WHEN ?12 AND uri = ?13 THEN NULL ELSE former_uris END
             WHERE source = ?14 AND key = ?15 AND version IS ?16 AND outcome != 'skipped' AND reason IS NOT 'gone'
@@ -289,21 +290,19 @@ class Rows:
                 (
                     *(o.code, o.reason, o.message, o.content_type, o.size, o.seconds, o.attempts, o.sha256),
                     *(_json(o.embedded_reasons), t.stamp, now, o.is_delivered, t.uri, self.source, t.key, t.version),
-                    *(_json(o.embedded_problems), o.has_text),
+                    *(_json(o.embedded_problems), o.has_text, settings),
                 )
                 for t, o, _ in results
             ],
         )
 
-    def record_unchanged(self, results: Iterable[tuple[Task, Outcome]]) -> None:
-        statement = (
-            f"UPDATE files SET stamp = :stamp, sha256 = :sha256, writing = '' WHERE {_ROW} AND outcome != 'pending'"
-        )
-        self._change(statement, [{"key": t.key, "stamp": t.stamp, "sha256": o.sha256} for t, o in results])
-
-    def record_settings(self, keys: Iterable[str], settings: str) -> None:
-        """For work that was not entered as pending, since it might have turned out unchanged."""
-        self._change(f"UPDATE files SET settings = :now WHERE {_ROW}", [{"key": key, "now": settings} for key in keys])
+    def record_unchanged(self, results: Iterable[tuple[Task, Outcome, str | None]]) -> None:
+        """Each comes with the settings that its output was found to meet, or None to keep those that it has."""
+        statement = f"""
+            UPDATE files SET stamp = :stamp, sha256 = :sha256, settings = coalesce(:met, settings), writing = ''
+            WHERE {_ROW} AND outcome != 'pending'
+        """
+        self._change(statement, [{"key": t.key, "stamp": t.stamp, "sha256": o.sha256, "met": s} for t, o, s in results])
 
     def record_removed(self, outcomes: Sequence[Outcome]) -> None:
         """A row stays if its file is only left out, or has come back since, or if its output could not be deleted."""

@@ -25,10 +25,6 @@ _KILLED_FROM_OUTSIDE = """
 """
 
 
-def is_old_source(source: str) -> bool:
-    return "-" not in source
-
-
 def source_id(plan: Plan, source: JobSource) -> str:
     return fingerprint(_identity(plan, source.iterator), source.prefix)
 
@@ -41,6 +37,8 @@ def own_identity(connector: Connector) -> str:
 
 def translate(ledger: Ledger, plan: Plan, source: str) -> None:
     """Rename the destinations and settings in one source's rows. What matches nothing in this job stays as it is."""
+    if "-" in source:  # only today's ids have one
+        return
     new = Fingerprints(plan, ledger.salt)
     names = [(f"{_identity(plan, e)}:", f"{destination_id(plan, e)}:") for e in plan.emitters.values()]
     names.append((_rescuing(plan, ledger.salt), new.rescuing))
@@ -48,7 +46,6 @@ def translate(ledger: Ledger, plan: Plan, source: str) -> None:
     has_marks = any(getattr(emitter, "page_marks", False) for emitter in plan.emitters.values())
     later = (is_enriched, plan.job.transforms, plan.job.charset, plan.job.detect_language, plan.job.omit, has_marks)
     if not any(later) and plan.job.ocr != "force":  # no file was done with these, which came later
-        # Whatever OCR was then, triage finds the files that it concerns now.
         # Whatever OCR was then, triage finds the files that it concerns now.
         former = product(("off", "auto"), {OcrSettings(), replace(plan.job.ocr_options, engine="auto")})
         names += [(_shaping(plan, *ocr), new.shaping) for ocr in former]

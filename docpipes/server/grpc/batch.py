@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
-from typing import Any
+from typing import Any, NamedTuple
 
 from docpipes.server.grpc.calls import MESSAGE_LIMIT, Call, refusal
 from docpipes.server.refusals import DrainingError, OverloadedError, TooLargeError
@@ -11,7 +11,13 @@ from docpipes.server.service import Service
 from pipes_core.rpc.generated.pipes_pb2 import BatchReply
 from pipes_core.units import format_size
 
-Item = Callable[[], Awaitable[BatchReply | None]]
+
+class Reply(NamedTuple):
+    request_id: str
+    message: bytes
+
+
+Item = Callable[[], Awaitable[Reply | None]]
 """With None, it has sent its own reply."""
 
 _RETRY_SECONDS = 0.05
@@ -37,8 +43,8 @@ async def run_batch(service: Service, call: Call, items: AsyncGenerator[Item], f
                     running |= {asyncio.ensure_future(item())} if item else set()
                 for finished in [future for future in running if future.done()]:
                     running.remove(finished)
-                    if (message := finished.result()) is not None:
-                        await _send(call, message)
+                    if (answer := finished.result()) is not None:
+                        await _send(call, answer)
         finally:
             unwanted = {*running, draining, *([taking] if taking else [])}
             for future in unwanted:
@@ -48,29 +54,29 @@ async def run_batch(service: Service, call: Call, items: AsyncGenerator[Item], f
         raise DrainingError("the server is shutting down; send again what has had no reply")
 
 
-async def reply(request_id: str, largest: int, work: Callable[[], Awaitable[BatchReply]]) -> BatchReply:
+async def reply(request_id: str, largest: int, work: Callable[[], Awaitable[BatchReply]]) -> Reply:
     """A refusal is this item's alone. A full queue is waited out, since the batch already holds its client back."""
     largest = largest or MESSAGE_LIMIT
     while True:
         try:
             message = await work()
             message.request_id = request_id
-            if (size := message.ByteSize()) > largest:
+            if (size := len(data := message.SerializeToString())) > largest:
                 raise TooLargeError(f"the reply takes {format_size(size)}; raise max_reply_bytes, or stream it")
-            return message
+            return Reply(request_id, data)
         except OverloadedError:
             await asyncio.sleep(_RETRY_SECONDS)
         except Exception as error:
-            return _refused(request_id, error)
+            return Reply(request_id, _refused(request_id, error))
 
 
-async def _send(call: Call, message: BatchReply) -> None:
+async def _send(call: Call, answer: Reply) -> None:
     try:
-        await call.write(message.SerializeToString())
+        await call.write(answer.message)
     except OverloadedError as error:  # other clients' large replies are unread
-        await call.write(_refused(message.request_id, error).SerializeToString())
+        await call.write(_refused(answer.request_id, error))
 
 
-def _refused(request_id: str, error: Exception) -> BatchReply:
+def _refused(request_id: str, error: Exception) -> bytes:
     code, text = refusal(error)
-    return BatchReply(request_id=request_id, refusal={"code": code.name, "message": text})
+    return BatchReply(request_id=request_id, refusal={"code": code.name, "message": text}).SerializeToString()

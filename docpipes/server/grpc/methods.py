@@ -14,12 +14,13 @@ from docpipes.job.filters import Filters
 from docpipes.server.grpc.batch import Item, reply, run_batch
 from docpipes.server.grpc.calls import Call, Method
 from docpipes.server.grpc.components import Held
+from docpipes.server.grpc.message_size import Encode, in_groups, one_by_one
 from docpipes.server.grpc.parsing import Found, Parsing, fetched, located
 from docpipes.server.service import Service
 from pipes_core.connectors import Task, TaskIterator
 from pipes_core.errors import ConfigError
 from pipes_core.rpc.generated import pipes_pb2 as pb
-from pipes_core.supervisor.batching import BatchQueue
+from pipes_core.supervisor.pool import WorkerGroup
 
 FetchRequest = pb.FetchAndParseRequest | pb.FetchAndEmitRequest | pb.BatchRequest
 
@@ -32,10 +33,12 @@ class Methods:
 
     def by_name(self) -> dict[str, Method]:
         return {
-            "FetchAndParseEvents": self._fetch_and_parse_events,
+            "FetchAndParseEvents": partial(self._fetch_and_parse_events, one_by_one),
+            "FetchAndParseEventGroups": partial(self._fetch_and_parse_events, in_groups),
             "FetchAndParse": self._fetch_and_parse,
             "FetchAndEmit": self._fetch_and_emit,
-            "ParseEvents": self._parse_events,
+            "ParseEvents": partial(self._parse_events, one_by_one),
+            "ParseEventGroups": partial(self._parse_events, in_groups),
             "Parse": self._parse,
             "ParseAndEmit": self._parse_and_emit,
             "FetchAndParseBatch": self._fetch_and_parse_batch,
@@ -46,25 +49,25 @@ class Methods:
             "DeleteComponent": self._delete_component,
         }
 
-    async def _fetch_and_parse_events(self, call: Call) -> None:
-        await self._fetching(await call.request(pb.FetchAndParseRequest)).send_events(call)
+    async def _fetch_and_parse_events(self, encode: Encode, call: Call) -> None:
+        await self._fetching(await call.request(pb.FetchAndParseRequest)).send_events(call, encode)
 
     async def _fetch_and_parse(self, call: Call) -> None:
         parsing = self._fetching(await call.request(pb.FetchAndParseRequest))
-        await call.write((await parsing.document()).SerializeToString())
+        await call.write((await parsing.folded()).document.SerializeToString())
 
     async def _fetch_and_emit(self, call: Call) -> None:
         request = await call.request(pb.FetchAndEmitRequest)
         receipt = await self._emitted(self._fetching(request), request.destination)
         await call.write(receipt.SerializeToString())
 
-    async def _parse_events(self, call: Call) -> None:
+    async def _parse_events(self, encode: Encode, call: Call) -> None:
         async with self._uploading(call, await call.request(pb.ParseRequest)) as parsing:
-            await parsing.send_events(call)
+            await parsing.send_events(call, encode)
 
     async def _parse(self, call: Call) -> None:
         async with self._uploading(call, await call.request(pb.ParseRequest)) as parsing:
-            document = (await parsing.document()).SerializeToString()
+            document = (await parsing.folded()).document.SerializeToString()
         await call.write(document)
 
     async def _parse_and_emit(self, call: Call) -> None:
@@ -138,7 +141,7 @@ class Methods:
         self._components.store(request.kind).delete(request.id)
         await call.write(pb.DeleteComponentReply().SerializeToString())
 
-    def _fetching(self, request: FetchRequest, batch: BatchQueue | None = None) -> Parsing:
+    def _fetching(self, request: FetchRequest, batch: WorkerGroup | None = None) -> Parsing:
         fetcher = self._components.fetchers[request.fetcher_id]
         if not request.fetch_key:
             raise ConfigError("`fetch_key` is empty")
@@ -164,7 +167,7 @@ class Methods:
 
     async def _result(self, parsing: Parsing, destination: pb.Destination | None) -> pb.BatchReply:
         if destination is None:
-            return pb.BatchReply(document=await parsing.document())
+            return await parsing.folded()
         return pb.BatchReply(receipt=await self._emitted(parsing, destination))
 
     async def _pages(self, iterator: Held[TaskIterator]) -> AsyncGenerator[Sequence[Task]]:

@@ -13,7 +13,7 @@ from docpipes.delivery.outcome import Code
 from docpipes.job.fetchers import input_for
 from docpipes.server.grpc.calls import MESSAGE_LIMIT, Call
 from docpipes.server.grpc.emitting import SharedEmitter
-from docpipes.server.grpc.message_size import split_to_fit
+from docpipes.server.grpc.message_size import Encode, split_to_fit
 from docpipes.server.grpc.outbox import Outbox
 from docpipes.server.refusals import ForbiddenError
 from docpipes.server.request_parser import RequestParser
@@ -21,11 +21,11 @@ from docpipes.server.service import Service
 from pipes_core.connectors import Fetcher, Task
 from pipes_core.model.document import fold
 from pipes_core.model.status import Reason, Status, StatusCode
-from pipes_core.rpc.convert import document_to_proto, event_to_proto, status_to_proto
-from pipes_core.rpc.generated import document_pb2, pipes_pb2
-from pipes_core.supervisor.batching import BatchQueue
+from pipes_core.rpc.convert import document_fields, status_to_proto
+from pipes_core.rpc.generated import pipes_pb2
 from pipes_core.supervisor.input import Content, Input
 from pipes_core.supervisor.parse import ParseOptions
+from pipes_core.supervisor.pool import WorkerGroup
 
 
 class Found(NamedTuple):
@@ -62,7 +62,7 @@ class Parsing:
         options: pipes_pb2.ParseOptions,
         find: Find,
         origin: object = None,
-        batch: BatchQueue | None = None,
+        batch: WorkerGroup | None = None,
     ) -> None:
         """`origin` is the fetcher or the iterator, and None for an upload."""
         self._service = service
@@ -78,9 +78,10 @@ class Parsing:
             limits = msgspec.structs.replace(settings.limits, frame=MESSAGE_LIMIT)
             self._settings = msgspec.structs.replace(settings, limits=limits)
 
-    async def send_events(self, call: Call) -> None:
+    async def send_events(self, call: Call, encode: Encode) -> None:
         outbox = Outbox(self._service)
-        parse = asyncio.create_task(self._service.run_queued(partial(self._fill, outbox), self._settings, self._origin))
+        work = partial(self._fill, outbox, encode)
+        parse = asyncio.create_task(self._service.run_queued(work, self._settings, self._origin))
         parse.add_done_callback(outbox.wake)
         try:
             while messages := await outbox.take(parse):
@@ -91,7 +92,8 @@ class Parsing:
             parse.cancel()
             await asyncio.gather(parse, return_exceptions=True)
 
-    async def document(self) -> document_pb2.Document:
+    async def folded(self) -> pipes_pb2.BatchReply:
+        """The Document is built in a reply, since taking it out is free and putting it in is a copy."""
         return await self._service.run_queued(self._fold, self._settings, self._origin, self._batch)
 
     async def emit(self, shared: SharedEmitter, key: str) -> pipes_pb2.Receipt:
@@ -103,14 +105,15 @@ class Parsing:
         task, source = self._find()
         return Found(task, replace(source, declared_type=self._content_type or source.declared_type))
 
-    def _fill(self, outbox: Outbox, parser: RequestParser) -> None:
+    def _fill(self, outbox: Outbox, encode: Encode, parser: RequestParser) -> None:
         with parser.stream(self._found().source, ParseOptions()) as events:
             for batch in split_to_fit(events.batches()):
-                outbox.put([event_to_proto(event).SerializeToString() for event in batch])
+                outbox.put(encode(batch))
 
-    def _fold(self, parser: RequestParser) -> document_pb2.Document:
+    def _fold(self, parser: RequestParser) -> pipes_pb2.BatchReply:
         with parser.stream(self._found().source, ParseOptions(in_memory=True, live=False)) as events:
-            return document_to_proto(fold(chain.from_iterable(split_to_fit(events.batches()))))
+            document = fold(chain.from_iterable(split_to_fit(events.batches())))
+        return pipes_pb2.BatchReply(document=document_fields(document))
 
     def _emit(self, shared: SharedEmitter, key: str, parser: RequestParser) -> pipes_pb2.Receipt:
         task, source = self._found()

@@ -17,6 +17,7 @@ from docpipes.server.tika.pipes import missing_component, process
 from docpipes.server.tika.requests import json_object, request_settings
 from pipes_core.clients.tika import FetchEmitTuple
 from pipes_core.rpc.generated import tika_pb2 as pb
+from pipes_core.supervisor.pool import WorkerGroup
 
 M = TypeVar("M", bound=Message)
 
@@ -44,7 +45,9 @@ class TikaMethods:
             "DeletePipesIterator": _unary(pb.DeletePipesIteratorRequest, own.delete_iterator),
         }
 
-    async def _fetch_and_parse(self, request: pb.FetchAndParseRequest) -> pb.FetchAndParseReply:
+    async def _fetch_and_parse(
+        self, request: pb.FetchAndParseRequest, batch: WorkerGroup | None = None
+    ) -> pb.FetchAndParseReply:
         service, changes = self._service, request.additional_fetch_config_json.strip()
         if (changes or request.parse_context_json.strip()) and not service.settings.tika_api.allow_grpc_config:
             raise ForbiddenError("a request's own configuration is off; grpc.allowPerRequestConfig turns it on")
@@ -54,9 +57,9 @@ class TikaMethods:
         )
         if changes and not missing_component(service, asked):
             with closing(await self._components.changed_fetcher(asked.fetcher, changes)) as fetcher:
-                result = await process(service, asked, settings, fetcher)
+                result = await process(service, asked, settings, fetcher, batch)
         else:
-            result = await process(service, asked, settings)
+            result = await process(service, asked, settings, batch=batch)
         return pb.FetchAndParseReply(
             fetch_key=request.fetch_key,
             fields={key: values[0] for key, values in result.fields.items()},
@@ -68,7 +71,7 @@ class TikaMethods:
         """Several are parsed at once. Replies have no id, so they keep the order of the requests."""
 
         async def answer(request: pb.FetchAndParseRequest, earlier: asyncio.Event | None, own: asyncio.Event) -> None:
-            reply = await self._fetch_and_parse(request)
+            reply = await self._fetch_and_parse(request, batch)
             if earlier:
                 await earlier.wait()
             await call.write(reply.SerializeToString())
@@ -79,7 +82,8 @@ class TikaMethods:
             while (request := await call.next(pb.FetchAndParseRequest)) is not None:
                 yield partial(answer, request, earlier, earlier := asyncio.Event())
 
-        await run_batch(self._service, call, items(), from_client=True)
+        with self._service.batch() as batch:
+            await run_batch(self._service, call, items(), from_client=True)
 
 
 def _unary(kind: type[M], answer: Callable[[M], Awaitable[Message]]) -> Method:

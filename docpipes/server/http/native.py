@@ -54,7 +54,7 @@ async def parse(request: Request) -> Response:
     query = _query(request, _PARSE_PARAMETERS)
     output = output_format(query.get("format", "json"))
     job = service.plan.job
-    page_marks = configure(Job, {"page_marks": query.get("page_marks", job.page_marks)}).page_marks
+    page_marks = (configure(Job, {"page_marks": query["page_marks"]}) if "page_marks" in query else job).page_marks
 
     def encode(events: Iterator[DocumentEvent]) -> Iterator[bytes]:
         if job.enrichers and output is FORMATS["chunks"]:
@@ -68,6 +68,7 @@ async def parse(request: Request) -> Response:
         sets_blocks_aside=output is FORMATS["json"],
         tells_failure=output in (FORMATS["json"], FORMATS["events"]),
         is_live=output is FORMATS["events"],
+        wanted=output.wanted,
     )
     return ParseReply(request, answer, query.get("name"))
 

@@ -25,7 +25,7 @@ from docpipes.server.service import Service
 from docpipes.server.spool import Claim, DiskBuffer, Upload
 from pipes_core.model.events import BlockEvent, DocumentEvent, EmbeddedPath, StatusEvent
 from pipes_core.model.status import Status, StatusCode
-from pipes_core.settings import KIB, ParseSettings
+from pipes_core.settings import KIB, ParseSettings, Wanted
 from pipes_core.supervisor.input import Input
 from pipes_core.supervisor.messages import Drawing
 from pipes_core.supervisor.parse import ParseOptions
@@ -53,6 +53,7 @@ class Answer:
     """Send the body as it is written. Otherwise it waits for the end, and the headers hold the status."""
     code_if_empty: int = 200
     drawing: Drawing | None = None
+    wanted: Wanted = "everything"
 
 
 class ParseReply(Response):
@@ -95,14 +96,15 @@ class ParseReply(Response):
         upload.close()
 
     def _write(self, source: Input, spool: DiskBuffer, parser: RequestParser) -> None:
-        options = ParseOptions(unpack=self._answer.unpack, live=self._answer.is_live, drawing=self._answer.drawing)
+        answer = self._answer
+        options = ParseOptions(unpack=answer.unpack, live=answer.is_live, drawing=answer.drawing, wanted=answer.wanted)
         with (
             parser.stream(source, options) as stream,
             closing(Claim(self._service.space)) as aside,
             io.BufferedWriter(_Sink(spool), _PIECE) as output,
         ):
             events = self._events(stream, output, spool, aside)
-            self._answer.write(events, output)
+            answer.write(events, output)
             for _ in events:
                 pass
 

@@ -21,6 +21,7 @@ from pipes_core.render.tika.records import decoded
 from pipes_core.render.tika.task import ShapedTask, writer_for
 from pipes_core.supervisor.input import Input
 from pipes_core.supervisor.parse import ParseOptions
+from pipes_core.supervisor.pool import WorkerGroup
 
 if TYPE_CHECKING:  # that package imports this module
     from docpipes.server.grpc.emitting import SharedEmitter
@@ -54,7 +55,11 @@ def missing_component(service: Service, asked: FetchEmitTuple) -> Result | None:
 
 
 async def process(
-    service: Service, asked: FetchEmitTuple, settings: RequestSettings, fetcher: Fetcher | None = None
+    service: Service,
+    asked: FetchEmitTuple,
+    settings: RequestSettings,
+    fetcher: Fetcher | None = None,
+    batch: WorkerGroup | None = None,
 ) -> Result:
     """`fetcher` stands in for the one that the tuple names."""
     if missing := missing_component(service, asked):
@@ -63,7 +68,7 @@ async def process(
     shared = None if asked.emitter is None else service.components.emitters[asked.emitter].shared
     work = partial(_run, fetcher or held.connector, shared, asked, settings)
     try:
-        return await service.run_queued(work, settings.parse, (held, shared))
+        return await service.run_queued(work, settings.parse, (held, shared), batch)
     except OverloadedError as error:
         return Result("CLIENT_UNAVAILABLE_WITHIN_MS", str(error), may_pass=True)
 

@@ -80,9 +80,9 @@ class Embeddings(Enricher, kw_only=True):
     @cached_property
     def _model(self) -> Model:
         if self.url:
-            from pipes_emitters.embeddings.service import Service
+            from pipes_emitters.embeddings.service import RemoteModel
 
-            return Service(self)
+            return RemoteModel(self)
         from pipes_core.records.models import from_extra
 
         model: Model = from_extra("pipes_emitters.embeddings.local:LocalModel")(self)

@@ -48,7 +48,7 @@ class LocalModel:
 
     @cached_property
     def dimensions(self) -> int:
-        """By a trial, since a graph need not declare it."""
+        """Found by embedding one word, since a graph need not declare it."""
         return len(self._run([self._tokenizer.ids("docpipes")])[0])
 
     def fit_chunks(self, settings: ChunkSettings) -> ChunkSettings:

@@ -67,7 +67,7 @@ class ModelFiles:
 
     @cached_property
     def pooling(self) -> Pooling:
-        """With no word on it, the mean, which is what sentence-transformers takes then."""
+        """If the model's files do not say, it is the mean, as in sentence-transformers."""
         if self._given_pooling:
             return self._given_pooling
         said = self._training(_POOLING_FILE)

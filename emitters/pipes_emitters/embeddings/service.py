@@ -47,7 +47,7 @@ class _NoRedirects(HTTPRedirectHandler):
         return None
 
 
-class Service:
+class RemoteModel:
     def __init__(self, settings: Embeddings) -> None:
         url = urlsplit((settings.url or "").strip())
         path = url.path.rstrip("/").removesuffix("/embeddings") + "/embeddings"
@@ -60,7 +60,7 @@ class Service:
 
     @cached_property
     def dimensions(self) -> int:
-        """Only an answer tells. A refusal of this one word is the fault of the settings, and of no file."""
+        """Found by embedding one word. If that is refused, the settings are at fault, and no file is."""
         try:
             return len(array("f", self._request(["docpipes"])[0]))
         except RejectedError as error:
@@ -68,7 +68,7 @@ class Service:
 
     @property
     def identity(self) -> object:
-        """With the address, since some servers answer to any model's name."""
+        """It includes the address, since some servers answer to any model's name."""
         return self._name, self._options, self.dimensions
 
     def fit_chunks(self, settings: ChunkSettings) -> ChunkSettings:

@@ -2,6 +2,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
@@ -26,6 +27,7 @@ from pipes_emitters.sql.words import WORDS, Searched
 T = TypeVar("T")
 
 _INSERTED_AT_ONCE = 8 * MIB
+_MOST_CONNECTIONS, _BYTES_FOR_A_CONNECTION = 4, MIB
 _KEYS_AT_ONCE = 500
 _TABLE_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,47}")
 _ESCAPED_NUL = re.compile(rb"(\\\\)|\\u0000")
@@ -34,7 +36,7 @@ _SEARCHES = {"sqlite": sqlite.set_up_search, "postgresql": postgresql.set_up_sea
 
 
 class SqlEmitter(RecordEmitter, kw_only=True):
-    """A group is one transaction, so a reader sees all of a file's old rows or all of its new ones."""
+    """A file is written in one transaction, so a reader sees all of its old rows or all of its new ones."""
 
     location: Secret
     """A SQLAlchemy URL, such as sqlite:///docs.db or postgresql://user@host/database."""
@@ -104,13 +106,11 @@ class SqlEmitter(RecordEmitter, kw_only=True):
     def put(self, tasks: Sequence[Task], former: Sequence[Claim]) -> Mapping[str, str]:
         if len(self._transact("read", self._present).keys() & self.kinds) < len(self.kinds):
             self.prepare()  # dropped while a daemon runs
-        try:
-            self._transact("write to", partial(self._replace, tasks, former))
-            return {}
-        except RejectedError:
-            refused = self._replace_what_is_accepted(tasks)
-            self._transact("delete from", partial(self._remove, [c for c in former if c.key not in refused]))
-            return refused
+        # Another key may now have a former root, so those are removed in the same transaction as all are written.
+        if former or len(parts := self._parts(tasks)) == 1:
+            return self._put(tasks, former)
+        with ThreadPoolExecutor(len(parts), "docpipes-sql") as threads:
+            return {key: message for refused in threads.map(self._put, parts) for key, message in refused.items()}
 
     def delete(self, tasks: Sequence[Task], variants: Collection[str]) -> None:
         self._transact("delete from", partial(self._remove, all_roots(tasks)))
@@ -165,6 +165,29 @@ class SqlEmitter(RecordEmitter, kw_only=True):
             if tables.existing_columns(connection, table).issuperset(self._required)
         }
 
+    def _parts(self, tasks: Sequence[Task]) -> list[list[Task]]:
+        """Of about one size. PostgreSQL indexes text more slowly than we parse it, on one core for each connection."""
+        sizes = {task.key: self.staged_size(task) for task in tasks}
+        most = min(_MOST_CONNECTIONS, len(tasks), sum(sizes.values()) // _BYTES_FOR_A_CONNECTION)
+        if most < 2 or self._database.dialect != "postgresql":
+            return [list(tasks)]
+        parts: list[list[Task]] = [[] for _ in range(most)]
+        totals = [0] * most
+        for task in sorted(tasks, key=lambda task: -sizes[task.key]):
+            smallest = totals.index(min(totals))
+            parts[smallest].append(task)
+            totals[smallest] += sizes[task.key]
+        return parts
+
+    def _put(self, tasks: Sequence[Task], former: Sequence[Claim] = ()) -> Mapping[str, str]:
+        try:
+            self._transact("write to", partial(self._replace, tasks, former))
+            return {}
+        except RejectedError:
+            refused = self._replace_what_is_accepted(tasks)
+            self._transact("delete from", partial(self._remove, [c for c in former if c.key not in refused]))
+            return refused
+
     def _replace_what_is_accepted(self, tasks: Sequence[Task]) -> dict[str, str]:
         try:
             self._transact("write to", partial(self._replace, tasks, ()))
@@ -195,6 +218,8 @@ class SqlEmitter(RecordEmitter, kw_only=True):
                 connection.execute(table.update().where(table.c[self._root] == sql.bindparam("_root")), rows)
 
     def _replace(self, tasks: Sequence[Task], former: Sequence[Claim], connection: Connection) -> None:
+        if connection.dialect.name == "postgresql":
+            postgresql.compress_quickly(connection)
         self._remove(former, connection)
         for table in self._present(connection).values():
             for roots in _pages(list(map(root_id, tasks))):

@@ -16,14 +16,24 @@ _OURS = "docpipes"
 _SEPARATORS = r"[:space:][:punct:][:cntrl:]\u2000-\u206f\u3000-\u3004\u3008-\u3020\uff01-\uff0f\uff1a-\uff20"
 
 # A tsvector holds at most 1 MB, and only trying tells whether a text's words fit.
+# It keeps no position past 16,383, so well after that each word is stemmed only once. Those words lose their order,
+# and with it their `<`, which could start a tag that hides others.
 _STEMS = """
 CREATE OR REPLACE FUNCTION {schema}."{name}_search"(content text) RETURNS tsvector
 LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+    words text[];
 BEGIN
     content := left(content, 8000000);
     LOOP
         BEGIN
-            RETURN to_tsvector({language}::regconfig, content);
+            IF octet_length(content) < 400000 THEN
+                RETURN to_tsvector({language}::regconfig, content);
+            END IF;
+            words := array_remove(string_to_array(content COLLATE "C", ' '), '');
+            RETURN to_tsvector({language}::regconfig, array_to_string(words[:40000], ' ') || ' ' || replace(
+                array_to_string(ARRAY(SELECT DISTINCT unnest(words[40001:]) COLLATE "C"), ' '), '<', ' '
+            ));
         EXCEPTION WHEN program_limit_exceeded THEN
             content := left(content, length(content) / 2);
         END;
@@ -114,6 +124,14 @@ EXCEPTION WHEN dependent_objects_still_exist THEN
     EXECUTE 'ALTER TABLE {schema}."{name}" RENAME COLUMN {column} TO _former_' || txid_current() || '_{column}';
 END $$
 """
+
+
+def compress_quickly(connection: Connection) -> None:
+    """For this transaction. The default, pglz, is several times slower than LZ4, which most servers have from 14 on."""
+    connection.exec_driver_sql(
+        "SELECT set_config(name, 'lz4', true) FROM pg_settings"
+        " WHERE name = 'default_toast_compression' AND source = 'default' AND 'lz4' = ANY (enumvals)"
+    )
 
 
 def set_up_search(connection: Connection, searched: Searched) -> None:

@@ -2,18 +2,15 @@ from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from pipes_core.connectors import Task
-from pipes_core.render.tika.settings import TikaSettings
+from pipes_core.connectors.base import with_fields_of
 from pipes_emitters import ownership
 from pipes_emitters.files import FilesEmitter
-from pipes_emitters.tika.named import Extension, Shape, TikaNames
+from pipes_emitters.tika.named import NamingSettings, TikaNames
 
 
+@with_fields_of(NamingSettings)
 class TikaFilesEmitter(TikaNames, FilesEmitter, kw_only=True):
-    tika: Shape = TikaSettings()
-    """The shape of each output."""
-    extension: Extension = "json"
-    """What follows the key and a dot. If it is empty, the name is the key alone."""
-    on_exists: Literal["fail", "replace", "skip"] = "fail"
+    on_exists: Literal["fail", "replace", "skip"] = "fail"  # type: ignore[assignment]
     """What becomes of a document whose name holds a file that this job did not write."""
 
     def commit(self, tasks: Sequence[Task]) -> Mapping[str, str]:

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from pathlib import PurePosixPath
-from typing import IO, TYPE_CHECKING, Literal
+from typing import IO, Literal
 
 from msgspec.structs import replace
 
@@ -16,13 +16,9 @@ from pipes_core.render.tika.content import HANDLERS
 from pipes_core.render.tika.records import RecordWriter
 from pipes_core.render.tika.settings import TikaSettings
 from pipes_core.render.tika.task import writer_for
-from pipes_core.settings import KIB, ShapesOutput
+from pipes_core.settings import ShapesOutput, Wanted
 from pipes_emitters.rendered import RenderedEmitter
 from pipes_emitters.staging import Staged, Staging
-
-Shape = ShapesOutput[TikaSettings]
-Extension = ShapesOutput[str]
-OnExists = Literal["fail", "replace"]
 
 # The ledger takes an empty variant for a destination that has no names.
 _NO_EXTENSION = "(none)"
@@ -30,13 +26,17 @@ _SAFE_ENDING = re.compile(r"\.[A-Za-z0-9]{1,10}")
 _registry = cache(default_registry)
 
 
-class TikaNames(RenderedEmitter, kw_only=True):
-    """A subclass declares the three fields below, since a Struct can inherit fields from only one base."""
+class NamingSettings:
+    tika: ShapesOutput[TikaSettings] = TikaSettings()
+    """The shape of each output."""
+    extension: ShapesOutput[str] = "json"
+    """What follows the key and a dot. If it is empty, the name is the key alone."""
+    on_exists: Literal["fail", "replace"] = "fail"
+    """What becomes of a document whose name holds an object that this job did not write."""
 
-    if TYPE_CHECKING:
-        tika: TikaSettings = TikaSettings()
-        extension: str = "json"
-        on_exists: str = "fail"
+
+class TikaNames(NamingSettings, RenderedEmitter, kw_only=True):
+    """A subclass is decorated `with_fields_of(NamingSettings)`."""
 
     @cached_property
     def suffix(self) -> str:
@@ -48,6 +48,10 @@ class TikaNames(RenderedEmitter, kw_only=True):
     def media_type(self) -> str:
         return HANDLERS[self.tika.handler][1] if self.tika.mode == "content_only" else "application/json"
 
+    @property
+    def wanted(self) -> Wanted:
+        return "everything"
+
     def name_of(self, task: Task, variant: str) -> str:
         ending = {_NO_EXTENSION: "", EMBEDDED_SUFFIX: TIKA_EMBEDDED_SUFFIX}.get(variant, variant)
         # A key may be a URL or an absolute path, whose empty parts cannot be folders.
@@ -56,15 +60,12 @@ class TikaNames(RenderedEmitter, kw_only=True):
     def __post_init__(self) -> None:
         super().__post_init__()  # type: ignore[misc]
         self.suffix  # noqa: B018
-        self._waiting_room = Staging()
+        self._unnamed_staging = Staging()
         self._unnamed: dict[str, dict[str, Staged]] = {}
 
     def attach(self, task: Task, name: str, content: IO[bytes]) -> None:
         """Tika's name holds a number that is known only once the document is rendered."""
-        staged = self._unnamed.setdefault(task.key, {})[name.partition(".")[0]] = self._waiting_room.start()
-        for piece in iter(partial(content.read, 256 * KIB), b""):
-            staged.write(piece)
-        staged.finish()
+        self._unnamed.setdefault(task.key, {})[name.partition(".")[0]] = self._unnamed_staging.copy(content)
 
     def write(self, task: Task, events: Iterator[DocumentEvent]) -> str | None:
         writer, losses = writer_for(task, self.tika, lists_embedded=self.unpack), []

@@ -23,11 +23,8 @@ class TikaObjectsEmitter(Emitter, kw_only=True):
         self._staged: dict[str, Staged] = {}
 
     def write(self, task: Task, events: Iterator[DocumentEvent]) -> str | None:
-        writer, staged = writer_for(task, self.tika), self._staging.start()
-        for piece in writer.objects(events):
-            staged.write(piece)
-        staged.finish()
-        self._staged[task.key] = staged
+        writer = writer_for(task, self.tika)
+        self._staged[task.key] = self._staging.stage(writer.objects(events))
         return writer.loss
 
     def abort(self, task: Task) -> None:

@@ -1,52 +1,33 @@
 """Indexes each object under the file's key, as Tika's OpenSearch and Elasticsearch emitters do."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Annotated, Any, ClassVar
+from typing import Any
 from uuid import NAMESPACE_URL, uuid5
 
-from msgspec import Meta, json
-
 from pipes_core.connectors import Task
+from pipes_core.connectors.base import with_fields_of
 from pipes_core.errors import RejectedError
 from pipes_core.model.events import DocumentEvent
 from pipes_core.render.tika.keys import as_object
-from pipes_core.settings import LocalPath, Secret, ShapesOutput
-from pipes_emitters.opensearch import Action, IndexEmitter, OpenSearchEmitter
+from pipes_core.settings import ShapesOutput
+from pipes_emitters.opensearch_bulk import Action, BulkWriter, ClusterSettings, encode_lines
 from pipes_emitters.tika.objects import TikaObjectsEmitter
 
 _LONGEST_ID = 512  # bytes; a longer one fails the whole request
-_encode_lines = json.Encoder().encode_lines
 
 
-class TikaOpenSearchEmitter(TikaObjectsEmitter, kw_only=True):
+@with_fields_of(ClusterSettings)
+class TikaOpenSearchEmitter(BulkWriter, TikaObjectsEmitter, kw_only=True):
     """The index and its mapping are the user's own. A file's receipt is its number of objects."""
 
-    location: Secret
-    """The URL of the index."""
-    username: str | None = None
-    """For basic authentication, in place of one in the URL."""
-    password: Secret | None = None
-    """In place of one in the URL."""
-    ca_file: LocalPath | None = None
-    """Certificates to trust in place of the usual ones."""
     upsert: ShapesOutput[bool] = False
     """Merge into a document that the index has, so that fields which others added stay."""
     child_relation: ShapesOutput[str | None] = None
     """The name of the child in the join field `relation_type`. Unset, an embedded document names its `parent`."""
-    attempts: Annotated[int, Meta(ge=1)] = 6
-    """Tries while the cluster is away or busy, with exponential backoff between them."""
-
-    commit_seconds: ClassVar[float] = 1.0
-    sender: ClassVar[type[IndexEmitter]] = OpenSearchEmitter
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        shared = set(self.sender.__struct_fields__) & set(self.__struct_fields__) - {"format"}
-        self._index = self.sender(**{name: getattr(self, name) for name in shared})
         self._counts: dict[str, int] = {}
-
-    def identity(self) -> str:
-        return self._index.identity()
 
     def write(self, task: Task, events: Iterator[DocumentEvent]) -> str | None:
         loss = super().write(task, events)
@@ -63,15 +44,12 @@ class TikaOpenSearchEmitter(TikaObjectsEmitter, kw_only=True):
         return {"": str(self._counts[task.key])}
 
     def put(self, tasks: Sequence[Task]) -> Mapping[str, str]:
-        refused = self._index.send((action for task in tasks for action in self._indexing(task)), {})
+        refused = self.send((action for task in tasks for action in self._indexing(task)), {})
         stale = (a for task in tasks if task.key not in refused for a in self._deleting(task, self._counts[task.key]))
-        return refused | self._index.send(stale, {})
+        return refused | self.send(stale, {})
 
     def delete(self, tasks: Sequence[Task], variants: Collection[str]) -> Mapping[str, str]:
-        return self._index.send((action for task in tasks for action in self._deleting(task, 0)), {})
-
-    def close(self) -> None:
-        self._index.close()
+        return self.send((action for task in tasks for action in self._deleting(task, 0)), {})
 
     def _indexing(self, task: Task) -> Iterator[Action]:
         for number, own in enumerate(self.objects(task)):
@@ -90,10 +68,10 @@ class TikaOpenSearchEmitter(TikaObjectsEmitter, kw_only=True):
         return (self._action("delete", task, number) for number in range(kept, former))
 
     def _action(self, verb: str, task: Task, number: int, *body: object) -> Action:
-        target: dict[str, object] = {"_index": self._index.index, "_id": _id(task.key, number)}
+        target: dict[str, object] = {"_index": self.cluster.index, "_id": _id(task.key, number)}
         target |= {"routing": task.key} if self.child_relation else {}
         target |= {"retry_on_conflict": 3} if verb == "update" else {}
-        return Action(task.key, _id(task.key, number), _encode_lines([{verb: target}, *body]))
+        return Action(task.key, _id(task.key, number), encode_lines([{verb: target}, *body]))
 
 
 def _id(key: str, number: int) -> str:

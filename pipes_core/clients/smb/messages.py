@@ -93,6 +93,7 @@ def _query_info(kind: int, information: int, parts: int = 0) -> Message:
 
 
 QUERY_SECURITY = _query_info(3, 0, 0x7)  # the owner, the group and the access list
+QUERY_REAL_NAME = _query_info(1, 48)  # FileNormalizedNameInformation
 QUERY_FILE_SYSTEM, QUERY_VOLUME_ID = _query_info(2, 5), _query_info(2, 8)
 
 

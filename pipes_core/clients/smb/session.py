@@ -19,7 +19,7 @@ _DIRECTORY, _REPARSE_POINT, _OFFLINE = 0x10, 0x400, 0x1000
 _NAME_SURROGATE, _DFS_LINK = 0x20000000, 0x8000000A
 _WINDOWS_FILE_SYSTEMS = "NTFS", "ReFS", "CSVFS"
 # Samba and ksmbd claim NTFS too, but sign the spare bytes of a volume's id.
-_UNIX_SERVERS = b"aBmS", b"dsfC"
+_SAMBA, _KSMBD = b"aBmS", b"dsfC"
 # Macs and Linux store the characters that Windows forbids as these private ones.
 _FORBIDDEN, _STORED = '"*:<>?\\|', "".join(map(chr, range(0xF020, 0xF028)))
 _TO_SERVER, _FROM_SERVER = str.maketrans(_FORBIDDEN, _STORED), str.maketrans(_STORED, _FORBIDDEN)
@@ -58,19 +58,27 @@ class SmbSession(Session):
 
     def with_rights(self, folder: Path, entries: Sequence[Entry]) -> list[Entry]:
         """Samba's listing does not tell of a change to an access list, so each is read each time."""
-        replies = self._exchange(*(_examining((*folder, entry.name)) for entry in entries))
-        return list(map(self._examined, entries, replies))
+        paths = [(*folder, entry.name) for entry in entries]
+        return list(map(self._examined, entries, *self._ask_about(paths)))
+
+    def resolved(self, path: Path) -> Path:
+        if not path[1:]:
+            return path
+        ((opened, named, _),) = self._exchange([_opening_as_link(path), messages.QUERY_REAL_NAME, messages.close()])
+        if opened.status or not self._is_samba:
+            return path
+        name = messages.data_of(named.checked())[4:].decode("utf-16-le", "surrogatepass")
+        return path[0], *(part.translate(_FROM_SERVER) for part in name.split("\\") if part)
 
     def find(self, path: Path) -> list[Entry]:
-        paths = [path[:end] for end in range(1, len(path) + 1)]
-        replies = self._exchange(*map(_examining, paths))
+        replies, are_links = self._ask_about([path[:end] for end in range(1, len(path) + 1)])
         if replies[-1][0].status:  # we may be allowed to read it, and not its access list
             ((opened, _),) = self._exchange([messages.create(_name(path), READ_ATTRIBUTES), messages.close()])
             replies[-1] = [opened._replace(body=opened.checked()), replies[-1][0]]
         found = [Entry("", Kind.FOLDER, 0, 0, rights=Rights(rules=self._share_rules(time.monotonic() // 60)))]
-        for name, reply in zip(path, replies, strict=True):
+        for name, reply, is_link in zip(path, replies, are_links, strict=True):
             stat = Stat(0, 0, 0, _DIRECTORY) if reply[0].status else messages.stat_of(reply[0].body)
-            found.append(self._examined(_entry(name, stat), reply))
+            found.append(self._examined(_entry(name, stat), reply, is_link))
         return found
 
     def read(self, path: Path, offset: int, length: int) -> tuple[bytes, str]:
@@ -100,9 +108,19 @@ class SmbSession(Session):
         self._channel.exchange(self._tree, *left_open)
         return replies
 
-    def _examined(self, entry: Entry, replies: list[Reply]) -> Entry:
+    def _ask_about(self, paths: Sequence[Path]) -> tuple[list[list[Reply]], list[bool]]:
+        """For each: the replies with its access list, and whether it leads through a link that Samba hides."""
+        tried = [path for path in paths if path[1:] and self._is_samba]
+        replies = self._exchange(*map(_examining, paths), *([_opening_as_link(path)] for path in tried))
+        links = {path: reply for path, (reply,) in zip(tried, replies[len(paths) :], strict=True) if not reply.status}
+        self._exchange(*([messages.close(messages.handle_of(reply.body))] for reply in links.values()))
+        return replies[: len(paths)], [path in links for path in paths]
+
+    def _examined(self, entry: Entry, replies: list[Reply], is_link: bool) -> Entry:
         opened, secured, *_ = replies
-        if opened.status or entry.kind is Kind.LINK:
+        if is_link or entry.kind is Kind.LINK:
+            return entry._replace(kind=Kind.LINK)
+        if opened.status:
             return entry
         # NTFS may bring a folder's copy of a size and a time up to date only later.
         fresh = _entry(entry.name, messages.stat_of(opened.body))._replace(identity=entry.identity)
@@ -127,17 +145,34 @@ class SmbSession(Session):
         self._accounts.learn((found := security.descriptor(data)).sids)
         return (security.ntfs_rule(found, security.MAY_READ, self._accounts.principals),)
 
-    @cached_property
+    @property
+    def _is_samba(self) -> bool:
+        return self._volume[1] == _SAMBA
+
+    @property
     def _is_unix(self) -> bool:
         """Of any server that is not plainly Windows, the stricter reading is the safe one."""
+        file_system, signature = self._volume
+        return file_system not in _WINDOWS_FILE_SYSTEMS or signature in (_SAMBA, _KSMBD)
+
+    @cached_property
+    def _volume(self) -> tuple[str, bytes]:
         opening, queries = messages.create("", READ_ATTRIBUTES), (messages.QUERY_FILE_SYSTEM, messages.QUERY_VOLUME_ID)
         replies = self._exchange(*([opening, query, messages.close()] for query in queries))
         system, volume = (b"" if reply.status else messages.data_of(reply.body) for _, reply, _ in replies)
-        return system[12:].decode("utf-16-le", "replace") not in _WINDOWS_FILE_SYSTEMS or volume[16:20] in _UNIX_SERVERS
+        return system[12:].decode("utf-16-le", "replace"), volume[16:20]
 
 
 def _name(path: Path) -> str:
     return "\\".join(name.translate(_TO_SERVER) for name in path[1:])
+
+
+def _opening_as_link(path: Path) -> Message:
+    """Succeeds only for a path through a link, which Samba otherwise shows as its target.
+
+    Samba refuses a name that ends in `.`, but from 4.17 on it drops the dot as it resolves a link (smbd/filename.c).
+    """
+    return messages.create(_name((*path, ".")), READ_ATTRIBUTES)
 
 
 def _examining(path: Path) -> list[Message]:

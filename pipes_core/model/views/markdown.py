@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 from operator import add
-from typing import cast
 
 from msgspec.structs import replace
 
 from pipes_core.model import blocks
 from pipes_core.model.blocks import Block, Cell, Heading, ListItem, Paragraph, Row, Table, TableRows, TextBlock
 from pipes_core.model.events import BlockEvent, DocumentEvent
-from pipes_core.model.views.markdown_inline import escape, escape_target, inline
+from pipes_core.model.views.markdown_inline import escape, escape_target, marked_up
 from pipes_core.model.views.page_marks import PageMarks
 from pipes_core.model.views.safety import safe_target, without_controls
 from pipes_core.model.views.unfusing import unfused
@@ -90,20 +89,20 @@ def _not_before(page: int, events: list[BlockEvent]) -> Iterator[BlockEvent]:
 
 def _block(block: Block) -> str:
     if type(block) is Paragraph:
-        return _lines(inline(block.text, block.spans))
+        return _lines(marked_up(block.text, block.spans) if block.spans else escape(block.text))
     if type(block) is Heading:
-        return _heading(block.level, inline(block.text, block.spans))
+        return _heading(block.level, marked_up(block.text, block.spans))
     if type(block) is blocks.Quote:
-        text = _lines(inline(block.text, block.spans), "> ")
+        text = _lines(marked_up(block.text, block.spans), "> ")
         return text and f"> {text}"
     if type(block) is blocks.Code:
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
+        fence = "`" * max(3, 1 + max(map(len, re.findall("`+", block.text)), default=0))
         language = block.language if block.language and _LANGUAGE.fullmatch(block.language) else ""
         return f"{fence}{language}\n{without_controls(unfused(block.text, block.spans)[0])}\n{fence}"
     if type(block) is blocks.Image and (target := safe_target(block.target)):
         return f"![{' '.join(escape(block.text).split())}]({escape_target(target)})"
     if isinstance(block, TextBlock):
-        return _lines(inline(block.text, block.spans))
+        return _lines(marked_up(block.text, block.spans))
     if type(block) is blocks.EmbeddedReference and block.name and not block.inline:
         return _heading(1, escape(block.name))
     return "---" if type(block) is blocks.Rule else ""
@@ -118,9 +117,13 @@ def _heading(level: int, text: str) -> str:
 
 def _lines(text: str, prefix: str = "") -> str:
     if "\n" not in text:
-        return _line(text.strip())
-    lines = filter(None, map(str.strip, text.split("\n")))
-    return f"  \n{prefix}".join([line if line[0].isalpha() else _line(line) for line in lines])
+        text = text.strip()
+        return text if text[:1].isalpha() else _line(text)
+    lines = []
+    for line in text.split("\n"):
+        if line := line.strip():
+            lines.append(line if line[0].isalpha() else _line(line))
+    return f"  \n{prefix}".join(lines)
 
 
 def _line(line: str) -> str:
@@ -130,7 +133,7 @@ def _line(line: str) -> str:
 
 def _list_item(item: ListItem, indents: list[int], gap: str) -> str:
     """`indents` holds the column at which the text of each open item starts."""
-    text, bullet = inline(item.text, item.spans), "-"
+    text, bullet = marked_up(item.text, item.spans), "-"
     if item.marker and _ORDERED_MARKER.fullmatch(item.marker):
         bullet = item.marker
     elif item.marker:
@@ -155,23 +158,25 @@ def _rows(rows: list[Row]) -> str:
     if not rows:
         return ""
     rich: list[str] = []
-    try:
-        text = _joined(cast("list[list[str]]", rows))
-    except TypeError:
-        rich = [inline(cell.text, cell.spans) for row in rows for cell in row if isinstance(cell, Cell)]
-        text = _joined([[cell if isinstance(cell, str) else _RICH_CELL for cell in row] for row in rows])
+    lines = []
+    for row in rows:
+        try:
+            lines.append(_CELL_BREAK.join(row))  # type: ignore[arg-type]
+        except TypeError:
+            rich += [marked_up(cell.text, cell.spans) for cell in row if type(cell) is Cell and cell.spans]
+            texts = [cell if isinstance(cell, str) else _RICH_CELL if cell.spans else cell.text for cell in row]
+            lines.append(_CELL_BREAK.join(texts))
+    text = _ROW_BREAK.join(lines)
     if sum(map(text.count, _STAND_INS)) != sum(map(len, rows)) + rows.count([]) - 1 + len(rich):
-        return _rows(
-            [[cell.translate(_TO_SPACES) if isinstance(cell, str) else cell for cell in row] or [""] for row in rows]
-        )
+        return _rows([[*map(_without_stand_ins, row)] or [""] for row in rows])
     text = _in_cell(escape(text)).replace(_CELL_BREAK, " | ").replace(_ROW_BREAK, " |\n| ")
     if rich:
         text = "".join(map(add, text.split(_RICH_CELL), [*map(_in_cell, rich), ""]))
     return f"| {text} |\n"
 
 
-def _joined(rows: list[list[str]]) -> str:
-    return _ROW_BREAK.join(map(_CELL_BREAK.join, rows))
+def _without_stand_ins(cell: str | Cell) -> str | Cell:
+    return cell if type(cell) is Cell and cell.spans else blocks.cell_text(cell).translate(_TO_SPACES)
 
 
 def _in_cell(text: str) -> str:

@@ -1,12 +1,12 @@
 """Inline Markdown. Only what GFM would read as markup is escaped, so the result stays readable."""
 
 import re
-from itertools import groupby
-from operator import attrgetter
+from collections.abc import Callable
+from functools import cache
 
-from pipes_core.model.blocks import Span
-from pipes_core.model.views.runs import Run, runs
-from pipes_core.model.views.safety import CONTROLS, safe_target, sieve, without_controls
+from pipes_core.model.blocks import Span, SpanKind
+from pipes_core.model.views.runs import runs
+from pipes_core.model.views.safety import CONTROLS, may_hold, sieve, without_controls
 from pipes_core.model.views.unfusing import unfused
 
 # We do not know what follows a piece of text, so one of these at its end is escaped.
@@ -18,10 +18,14 @@ _SOMETIMES_MARKUP = {
 _ALWAYS_MARKUP = "\\`*[]~"
 _SUSPECT_SIEVE = sieve(_ALWAYS_MARKUP + "".join(_SOMETIMES_MARKUP) + CONTROLS)
 _UNSAFE_IN_TARGET = re.compile(r"[\s<>()\\|`\"]|&(?=#?\w+;)")
+_USUAL_TARGET = re.compile(r"[-\w/:.#?=%]*", re.ASCII)
+
+_Look = tuple[str, bool]
+"""The delimiters that open a piece of text, and whether it is code."""
 
 
 def escape(text: str) -> str:
-    if not text.encode("utf-8", "replace").translate(None, _SUSPECT_SIEVE):
+    if not may_hold(text, _SUSPECT_SIEVE):
         return text
     text = without_controls(text)
     for character in _ALWAYS_MARKUP:
@@ -33,23 +37,31 @@ def escape(text: str) -> str:
     return text
 
 
-def inline(text: str, spans: tuple[Span, ...]) -> str:
+def marked_up(text: str, spans: tuple[Span, ...]) -> str:
     if not spans:
         return escape(text)
-    first = spans[0]
-    if len(spans) == 1 and first.kind == "link" and text[first.start - 1 : first.start] != "!":  # the commonest case
-        label = _linked(escape(text[first.start : first.end]), safe_target(first.target))
-        return f"{escape(text[: first.start])}{label}{escape(text[first.end :])}"
+    is_plain = not may_hold(text, _SUSPECT_SIEVE)
+    shown, spans = unfused(text if is_plain else without_controls(text), spans)
+    escaped = str if is_plain and shown is text else escape
     pieces: list[str] = []
-    for link, group in groupby(runs(*unfused(without_controls(text), spans)), attrgetter("link")):
-        if link and pieces and pieces[-1].endswith("!"):  # it would turn the link into an image
-            pieces[-1] = pieces[-1][:-1] + "\\!"
-        pieces.append(_linked(_styled(list(group)), link))
-    return "".join(pieces)
+    looks: list[tuple[int, int, _Look]] = []
+    open_link = None
+    for start, end, styles, link in runs(len(shown), spans):
+        look = _look(styles)
+        if link != open_link:
+            if looks:
+                pieces.append(_linked(_styled(shown, looks, escaped), open_link))
+            if link and pieces and pieces[-1].endswith("!"):  # it would turn the link into an image
+                pieces[-1] = pieces[-1][:-1] + "\\!"
+            looks, open_link = [], link
+        elif looks and look == looks[-1][2]:
+            start = looks.pop()[0]
+        looks.append((start, end, look))
+    return "".join(pieces) + _linked(_styled(shown, looks, escaped), open_link)
 
 
 def escape_target(target: str) -> str:
-    return _UNSAFE_IN_TARGET.sub(_percent_encoded, target)
+    return target if _USUAL_TARGET.fullmatch(target) else _UNSAFE_IN_TARGET.sub(_percent_encoded, target)
 
 
 def _linked(label: str, target: str | None) -> str:
@@ -58,34 +70,30 @@ def _linked(label: str, target: str | None) -> str:
     return f"[{label}]({escape_target(target)})" if target else label
 
 
-def _styled(group: list[Run]) -> str:
-    if len(group) == 1 and not group[0].styles:
-        return escape(group[0].text)
-    looks = [(look, "".join([run.text for run in same])) for look, same in groupby(group, _look)]
+def _styled(whole: str, looks: list[tuple[int, int, _Look]], escaped: Callable[[str], str]) -> str:
     pieces: list[str] = []
-    for index, ((mark, is_code), text) in enumerate(looks):
-        core = text.strip()
-        if not core or not (mark or is_code):
-            pieces.append(escape(text))
+    for start, end, (mark, is_code) in looks:
+        text = whole[start:end]
+        if not (mark or is_code) or not (core := text.strip()):
+            pieces.append(escaped(text))
             continue
-        start = text.index(core[0])
-        lead, trail = text[:start], text[start + len(core) :]
+        lead, _, trail = text.partition(core)
         before = lead or (pieces[-1][-1] if pieces else " ")
-        after = trail or (looks[index + 1][1][0] if index + 1 < len(looks) else " ")
+        after = trail or (whole[end] if end < looks[-1][1] else " ")
         if is_code and before != "`" and not _breaks_code_span(core):
             marked = f"`{core}`"
-        elif mark and _can_flank(before, core[0], mark) and _can_flank(after, core[-1], mark):
-            marked = f"{mark}{escape(core)}{mark[::-1]}"
+        elif mark and (
+            before == after == " " or (_can_flank(before, core[0], mark) and _can_flank(after, core[-1], mark))
+        ):
+            marked = f"{mark}{escaped(core)}{mark[::-1]}"
         else:
-            marked = escape(core)
+            marked = escaped(core)
         pieces.append(f"{lead}{marked}{trail}")
     return "".join(pieces)
 
 
-def _look(run: Run) -> tuple[str, bool]:
-    styles = run.styles
-    if not styles:
-        return "", False
+@cache
+def _look(styles: frozenset[SpanKind]) -> _Look:
     return "~~" * ("strike" in styles) + "**" * ("bold" in styles) + "*" * ("italic" in styles), "code" in styles
 
 

@@ -5,16 +5,18 @@ import re
 # Terminals act on these, and XML 1.0 cannot hold most of them. Tab and newline are text.
 CONTROLS = "".join(map(chr, (*range(0x09), *range(0x0B, 0x20), *range(0x7F, 0xA0), 0xFFFE, 0xFFFF)))
 _CONTROL = re.compile(f"[{CONTROLS}]")
-_SCHEME = re.compile(r"([^:/?#]*):")
 _SAFE_SCHEMES = frozenset({"http", "https", "ftp", "mailto", "tel"})
 
 
 def sieve(characters: str) -> bytes:
-    """The bytes that start none of these characters. If `utf8.translate(None, sieve)` is empty, a text has none.
+    """For `may_hold`: a table that turns the first byte of each of these characters to zero."""
+    firsts = {character.encode()[0] for character in characters}
+    return bytes([byte not in firsts for byte in range(256)])
 
-    On a line or more, that test is several times as fast as a search.
-    """
-    return bytes(set(range(256)) - {character.encode()[0] for character in characters})
+
+def may_hold(text: str, sought: bytes) -> bool:
+    """False if the text has none of a sieve's characters. On a line or more, this is faster than a search."""
+    return 0 in text.encode("utf-8", "replace").translate(sought)
 
 
 _CONTROL_SIEVE = sieve(CONTROLS)
@@ -22,7 +24,7 @@ _CONTROL_SIEVE = sieve(CONTROLS)
 
 def without_controls(text: str) -> str:
     """A space stands in for each, so words stay apart and span offsets stay true."""
-    return _CONTROL.sub(" ", text) if text.encode("utf-8", "replace").translate(None, _CONTROL_SIEVE) else text
+    return _CONTROL.sub(" ", text) if may_hold(text, _CONTROL_SIEVE) else text
 
 
 def safe_target(target: str | None) -> str | None:
@@ -30,5 +32,6 @@ def safe_target(target: str | None) -> str | None:
     if not target:
         return None
     target = without_controls(target).strip()
-    scheme = _SCHEME.match(target)
-    return target if target and (not scheme or scheme[1].lower() in _SAFE_SCHEMES) else None
+    scheme, colon, _ = target.partition(":")
+    is_relative = not colon or "/" in scheme or "?" in scheme or "#" in scheme
+    return target if target and (is_relative or scheme.lower() in _SAFE_SCHEMES) else None

@@ -28,7 +28,7 @@ _CONTENT_MARK = "\0content"
 
 @dataclass
 class RecordWriter:
-    """It serves one file."""
+    """Writes Tika's objects for one file. It keeps counts, so each file needs its own."""
 
     settings: TikaSettings
     version: int = 4

@@ -28,7 +28,7 @@ _sym_db = _symbol_database.Default()
 from pipes_core.rpc.generated import document_pb2 as pipes__core_dot_rpc_dot_document__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1apipes_core/rpc/pipes.proto\x12\x0b\x64ocpipes.v1\x1a\x1dpipes_core/rpc/document.proto\"\xcd\x01\n\x0cParseOptions\x12\x14\n\x0c\x63ontent_type\x18\x01 \x01(\t\x12\x11\n\tpasswords\x18\x02 \x03(\t\x12\x35\n\x06limits\x18\x03 \x03(\x0b\x32%.docpipes.v1.ParseOptions.LimitsEntry\x12\x13\n\x0b\x64\x65tect_only\x18\x04 \x01(\x08\x12\x0b\n\x03ocr\x18\x05 \x01(\t\x12\x0c\n\x04omit\x18\x06 \x03(\t\x1a-\n\x0bLimitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"i\n\x14\x46\x65tchAndParseRequest\x12\x12\n\nfetcher_id\x18\x01 \x01(\t\x12\x11\n\tfetch_key\x18\x02 \x01(\t\x12*\n\x07options\x18\x03 \x01(\x0b\x32\x19.docpipes.v1.ParseOptions\"3\n\x0b\x44\x65stination\x12\x12\n\nemitter_id\x18\x01 \x01(\t\x12\x10\n\x08\x65mit_key\x18\x02 \x01(\t\"\x97\x01\n\x13\x46\x65tchAndEmitRequest\x12\x12\n\nfetcher_id\x18\x01 \x01(\t\x12\x11\n\tfetch_key\x18\x02 \x01(\t\x12*\n\x07options\x18\x03 \x01(\x0b\x32\x19.docpipes.v1.ParseOptions\x12-\n\x0b\x64\x65stination\x18\x04 \x01(\x0b\x32\x18.docpipes.v1.Destination\"\x85\x01\n\x0cParseRequest\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x0c\n\x04name\x18\x02 \x01(\t\x12*\n\x07options\x18\x03 \x01(\x0b\x32\x19.docpipes.v1.ParseOptions\x12-\n\x0b\x64\x65stination\x18\x04 \x01(\x0b\x32\x18.docpipes.v1.Destination\"}\n\x07Receipt\x12\x10\n\x08\x65mit_key\x18\x01 \x01(\t\x12\x0f\n\x07\x65mitted\x18\x02 \x01(\x08\x12\x19\n\x0c\x63ontent_type\x18\x03 \x01(\tH\x00\x88\x01\x01\x12#\n\x06status\x18\x04 \x01(\x0b\x32\x13.docpipes.v1.StatusB\x0f\n\r_content_type\"\xbd\x01\n\x0c\x42\x61tchRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x12\n\nfetcher_id\x18\x02 \x01(\t\x12\x11\n\tfetch_key\x18\x03 \x01(\t\x12*\n\x07options\x18\x04 \x01(\x0b\x32\x19.docpipes.v1.ParseOptions\x12-\n\x0b\x64\x65stination\x18\x05 \x01(\x0b\x32\x18.docpipes.v1.Destination\x12\x17\n\x0fmax_reply_bytes\x18\x06 \x01(\r\"\x83\x02\n\nBatchReply\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12)\n\x08\x64ocument\x18\x02 \x01(\x0b\x32\x15.docpipes.v1.DocumentH\x00\x12\'\n\x07receipt\x18\x03 \x01(\x0b\x32\x14.docpipes.v1.ReceiptH\x00\x12\x32\n\x07refusal\x18\x04 \x01(\x0b\x32\x1f.docpipes.v1.BatchReply.RefusalH\x00\x12%\n\x07skipped\x18\x05 \x01(\x0b\x32\x12.docpipes.v1.EntryH\x00\x1a(\n\x07Refusal\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\tB\x08\n\x06result\")\n\x12ListEntriesRequest\x12\x13\n\x0biterator_id\x18\x01 \x01(\t\"\xa3\x01\n\x05\x45ntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0b\n\x03uri\x18\x02 \x01(\t\x12\x14\n\x07version\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x11\n\x04size\x18\x04 \x01(\x04H\x01\x88\x01\x01\x12\x14\n\x07problem\x18\x05 \x01(\tH\x02\x88\x01\x01\x12\x14\n\x07message\x18\x06 \x01(\tH\x03\x88\x01\x01\x42\n\n\x08_versionB\x07\n\x05_sizeB\n\n\x08_problemB\n\n\x08_message\"\x82\x01\n\x12RunIteratorRequest\x12\x13\n\x0biterator_id\x18\x01 \x01(\t\x12\x12\n\nemitter_id\x18\x02 \x01(\t\x12*\n\x07options\x18\x03 \x01(\x0b\x32\x19.docpipes.v1.ParseOptions\x12\x17\n\x0fmax_reply_bytes\x18\x04 \x01(\r\"\xd1\x01\n\tComponent\x12)\n\x04kind\x18\x01 \x01(\x0e\x32\x1b.docpipes.v1.Component.Kind\x12\n\n\x02id\x18\x02 \x01(\t\x12\x0c\n\x04type\x18\x03 \x01(\t\x12\x13\n\x0bschema_json\x18\x04 \x01(\t\x12\x15\n\rsettings_json\x18\x05 \x01(\t\x12\r\n\x05saved\x18\x06 \x01(\x08\"D\n\x04Kind\x12\x14\n\x10KIND_UNSPECIFIED\x10\x00\x12\x0b\n\x07\x46\x45TCHER\x10\x01\x12\x0b\n\x07\x45MITTER\x10\x02\x12\x0c\n\x08ITERATOR\x10\x03\"\x17\n\x15ListComponentsRequest\"A\n\x13ListComponentsReply\x12*\n\ncomponents\x18\x01 \x03(\x0b\x32\x16.docpipes.v1.Component\"d\n\x14SaveComponentRequest\x12)\n\x04kind\x18\x01 \x01(\x0e\x32\x1b.docpipes.v1.Component.Kind\x12\n\n\x02id\x18\x02 \x01(\t\x12\x15\n\rsettings_json\x18\x03 \x01(\t\"O\n\x16\x44\x65leteComponentRequest\x12)\n\x04kind\x18\x01 \x01(\x0e\x32\x1b.docpipes.v1.Component.Kind\x12\n\n\x02id\x18\x02 \x01(\t\"\x16\n\x14\x44\x65leteComponentReply2\x9a\x07\n\x05Pipes\x12V\n\x13\x46\x65tchAndParseEvents\x12!.docpipes.v1.FetchAndParseRequest\x1a\x1a.docpipes.v1.DocumentEvent0\x01\x12I\n\rFetchAndParse\x12!.docpipes.v1.FetchAndParseRequest\x1a\x15.docpipes.v1.Document\x12\x46\n\x0c\x46\x65tchAndEmit\x12 .docpipes.v1.FetchAndEmitRequest\x1a\x14.docpipes.v1.Receipt\x12H\n\x0bParseEvents\x12\x19.docpipes.v1.ParseRequest\x1a\x1a.docpipes.v1.DocumentEvent(\x01\x30\x01\x12;\n\x05Parse\x12\x19.docpipes.v1.ParseRequest\x1a\x15.docpipes.v1.Document(\x01\x12\x41\n\x0cParseAndEmit\x12\x19.docpipes.v1.ParseRequest\x1a\x14.docpipes.v1.Receipt(\x01\x12L\n\x12\x46\x65tchAndParseBatch\x12\x19.docpipes.v1.BatchRequest\x1a\x17.docpipes.v1.BatchReply(\x01\x30\x01\x12\x44\n\x0bListEntries\x12\x1f.docpipes.v1.ListEntriesRequest\x1a\x12.docpipes.v1.Entry0\x01\x12I\n\x0bRunIterator\x12\x1f.docpipes.v1.RunIteratorRequest\x1a\x17.docpipes.v1.BatchReply0\x01\x12V\n\x0eListComponents\x12\".docpipes.v1.ListComponentsRequest\x1a .docpipes.v1.ListComponentsReply\x12J\n\rSaveComponent\x12!.docpipes.v1.SaveComponentRequest\x1a\x16.docpipes.v1.Component\x12Y\n\x0f\x44\x65leteComponent\x12#.docpipes.v1.DeleteComponentRequest\x1a!.docpipes.v1.DeleteComponentReplyb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1apipes_core/rpc/pipes.proto\x12\x0b\x64ocpipes.v1\x1a\x1dpipes_core/rpc/document.proto\"\xcd\x01\n\x0cParseOptions\x12\x14\n\x0c\x63ontent_type\x18\x01 \x01(\t\x12\x11\n\tpasswords\x18\x02 \x03(\t\x12\x35\n\x06limits\x18\x03 \x03(\x0b\x32%.docpipes.v1.ParseOptions.LimitsEntry\x12\x13\n\x0b\x64\x65tect_only\x18\x04 \x01(\x08\x12\x0b\n\x03ocr\x18\x05 \x01(\t\x12\x0c\n\x04omit\x18\x06 \x03(\t\x1a-\n\x0bLimitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"i\n\x14\x46\x65tchAndParseRequest\x12\x12\n\nfetcher_id\x18\x01 \x01(\t\x12\x11\n\tfetch_key\x18\x02 \x01(\t\x12*\n\x07options\x18\x03 \x01(\x0b\x32\x19.docpipes.v1.ParseOptions\"3\n\x0b\x44\x65stination\x12\x12\n\nemitter_id\x18\x01 \x01(\t\x12\x10\n\x08\x65mit_key\x18\x02 \x01(\t\"\x97\x01\n\x13\x46\x65tchAndEmitRequest\x12\x12\n\nfetcher_id\x18\x01 \x01(\t\x12\x11\n\tfetch_key\x18\x02 \x01(\t\x12*\n\x07options\x18\x03 \x01(\x0b\x32\x19.docpipes.v1.ParseOptions\x12-\n\x0b\x64\x65stination\x18\x04 \x01(\x0b\x32\x18.docpipes.v1.Destination\"\x85\x01\n\x0cParseRequest\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x0c\n\x04name\x18\x02 \x01(\t\x12*\n\x07options\x18\x03 \x01(\x0b\x32\x19.docpipes.v1.ParseOptions\x12-\n\x0b\x64\x65stination\x18\x04 \x01(\x0b\x32\x18.docpipes.v1.Destination\"8\n\nEventGroup\x12*\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x1a.docpipes.v1.DocumentEvent\"}\n\x07Receipt\x12\x10\n\x08\x65mit_key\x18\x01 \x01(\t\x12\x0f\n\x07\x65mitted\x18\x02 \x01(\x08\x12\x19\n\x0c\x63ontent_type\x18\x03 \x01(\tH\x00\x88\x01\x01\x12#\n\x06status\x18\x04 \x01(\x0b\x32\x13.docpipes.v1.StatusB\x0f\n\r_content_type\"\xbd\x01\n\x0c\x42\x61tchRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x12\n\nfetcher_id\x18\x02 \x01(\t\x12\x11\n\tfetch_key\x18\x03 \x01(\t\x12*\n\x07options\x18\x04 \x01(\x0b\x32\x19.docpipes.v1.ParseOptions\x12-\n\x0b\x64\x65stination\x18\x05 \x01(\x0b\x32\x18.docpipes.v1.Destination\x12\x17\n\x0fmax_reply_bytes\x18\x06 \x01(\r\"\x83\x02\n\nBatchReply\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12)\n\x08\x64ocument\x18\x02 \x01(\x0b\x32\x15.docpipes.v1.DocumentH\x00\x12\'\n\x07receipt\x18\x03 \x01(\x0b\x32\x14.docpipes.v1.ReceiptH\x00\x12\x32\n\x07refusal\x18\x04 \x01(\x0b\x32\x1f.docpipes.v1.BatchReply.RefusalH\x00\x12%\n\x07skipped\x18\x05 \x01(\x0b\x32\x12.docpipes.v1.EntryH\x00\x1a(\n\x07Refusal\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\tB\x08\n\x06result\")\n\x12ListEntriesRequest\x12\x13\n\x0biterator_id\x18\x01 \x01(\t\"\xa3\x01\n\x05\x45ntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0b\n\x03uri\x18\x02 \x01(\t\x12\x14\n\x07version\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x11\n\x04size\x18\x04 \x01(\x04H\x01\x88\x01\x01\x12\x14\n\x07problem\x18\x05 \x01(\tH\x02\x88\x01\x01\x12\x14\n\x07message\x18\x06 \x01(\tH\x03\x88\x01\x01\x42\n\n\x08_versionB\x07\n\x05_sizeB\n\n\x08_problemB\n\n\x08_message\"\x82\x01\n\x12RunIteratorRequest\x12\x13\n\x0biterator_id\x18\x01 \x01(\t\x12\x12\n\nemitter_id\x18\x02 \x01(\t\x12*\n\x07options\x18\x03 \x01(\x0b\x32\x19.docpipes.v1.ParseOptions\x12\x17\n\x0fmax_reply_bytes\x18\x04 \x01(\r\"\xd1\x01\n\tComponent\x12)\n\x04kind\x18\x01 \x01(\x0e\x32\x1b.docpipes.v1.Component.Kind\x12\n\n\x02id\x18\x02 \x01(\t\x12\x0c\n\x04type\x18\x03 \x01(\t\x12\x13\n\x0bschema_json\x18\x04 \x01(\t\x12\x15\n\rsettings_json\x18\x05 \x01(\t\x12\r\n\x05saved\x18\x06 \x01(\x08\"D\n\x04Kind\x12\x14\n\x10KIND_UNSPECIFIED\x10\x00\x12\x0b\n\x07\x46\x45TCHER\x10\x01\x12\x0b\n\x07\x45MITTER\x10\x02\x12\x0c\n\x08ITERATOR\x10\x03\"\x17\n\x15ListComponentsRequest\"A\n\x13ListComponentsReply\x12*\n\ncomponents\x18\x01 \x03(\x0b\x32\x16.docpipes.v1.Component\"d\n\x14SaveComponentRequest\x12)\n\x04kind\x18\x01 \x01(\x0e\x32\x1b.docpipes.v1.Component.Kind\x12\n\n\x02id\x18\x02 \x01(\t\x12\x15\n\rsettings_json\x18\x03 \x01(\t\"O\n\x16\x44\x65leteComponentRequest\x12)\n\x04kind\x18\x01 \x01(\x0e\x32\x1b.docpipes.v1.Component.Kind\x12\n\n\x02id\x18\x02 \x01(\t\"\x16\n\x14\x44\x65leteComponentReply2\xc0\x08\n\x05Pipes\x12V\n\x13\x46\x65tchAndParseEvents\x12!.docpipes.v1.FetchAndParseRequest\x1a\x1a.docpipes.v1.DocumentEvent0\x01\x12I\n\rFetchAndParse\x12!.docpipes.v1.FetchAndParseRequest\x1a\x15.docpipes.v1.Document\x12\x46\n\x0c\x46\x65tchAndEmit\x12 .docpipes.v1.FetchAndEmitRequest\x1a\x14.docpipes.v1.Receipt\x12H\n\x0bParseEvents\x12\x19.docpipes.v1.ParseRequest\x1a\x1a.docpipes.v1.DocumentEvent(\x01\x30\x01\x12;\n\x05Parse\x12\x19.docpipes.v1.ParseRequest\x1a\x15.docpipes.v1.Document(\x01\x12\x41\n\x0cParseAndEmit\x12\x19.docpipes.v1.ParseRequest\x1a\x14.docpipes.v1.Receipt(\x01\x12X\n\x18\x46\x65tchAndParseEventGroups\x12!.docpipes.v1.FetchAndParseRequest\x1a\x17.docpipes.v1.EventGroup0\x01\x12J\n\x10ParseEventGroups\x12\x19.docpipes.v1.ParseRequest\x1a\x17.docpipes.v1.EventGroup(\x01\x30\x01\x12L\n\x12\x46\x65tchAndParseBatch\x12\x19.docpipes.v1.BatchRequest\x1a\x17.docpipes.v1.BatchReply(\x01\x30\x01\x12\x44\n\x0bListEntries\x12\x1f.docpipes.v1.ListEntriesRequest\x1a\x12.docpipes.v1.Entry0\x01\x12I\n\x0bRunIterator\x12\x1f.docpipes.v1.RunIteratorRequest\x1a\x17.docpipes.v1.BatchReply0\x01\x12V\n\x0eListComponents\x12\".docpipes.v1.ListComponentsRequest\x1a .docpipes.v1.ListComponentsReply\x12J\n\rSaveComponent\x12!.docpipes.v1.SaveComponentRequest\x1a\x16.docpipes.v1.Component\x12Y\n\x0f\x44\x65leteComponent\x12#.docpipes.v1.DeleteComponentRequest\x1a!.docpipes.v1.DeleteComponentReplyb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -49,34 +49,36 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_FETCHANDEMITREQUEST']._serialized_end=594
   _globals['_PARSEREQUEST']._serialized_start=597
   _globals['_PARSEREQUEST']._serialized_end=730
-  _globals['_RECEIPT']._serialized_start=732
-  _globals['_RECEIPT']._serialized_end=857
-  _globals['_BATCHREQUEST']._serialized_start=860
-  _globals['_BATCHREQUEST']._serialized_end=1049
-  _globals['_BATCHREPLY']._serialized_start=1052
-  _globals['_BATCHREPLY']._serialized_end=1311
-  _globals['_BATCHREPLY_REFUSAL']._serialized_start=1261
-  _globals['_BATCHREPLY_REFUSAL']._serialized_end=1301
-  _globals['_LISTENTRIESREQUEST']._serialized_start=1313
-  _globals['_LISTENTRIESREQUEST']._serialized_end=1354
-  _globals['_ENTRY']._serialized_start=1357
-  _globals['_ENTRY']._serialized_end=1520
-  _globals['_RUNITERATORREQUEST']._serialized_start=1523
-  _globals['_RUNITERATORREQUEST']._serialized_end=1653
-  _globals['_COMPONENT']._serialized_start=1656
-  _globals['_COMPONENT']._serialized_end=1865
-  _globals['_COMPONENT_KIND']._serialized_start=1797
-  _globals['_COMPONENT_KIND']._serialized_end=1865
-  _globals['_LISTCOMPONENTSREQUEST']._serialized_start=1867
-  _globals['_LISTCOMPONENTSREQUEST']._serialized_end=1890
-  _globals['_LISTCOMPONENTSREPLY']._serialized_start=1892
-  _globals['_LISTCOMPONENTSREPLY']._serialized_end=1957
-  _globals['_SAVECOMPONENTREQUEST']._serialized_start=1959
-  _globals['_SAVECOMPONENTREQUEST']._serialized_end=2059
-  _globals['_DELETECOMPONENTREQUEST']._serialized_start=2061
-  _globals['_DELETECOMPONENTREQUEST']._serialized_end=2140
-  _globals['_DELETECOMPONENTREPLY']._serialized_start=2142
-  _globals['_DELETECOMPONENTREPLY']._serialized_end=2164
-  _globals['_PIPES']._serialized_start=2167
-  _globals['_PIPES']._serialized_end=3089
+  _globals['_EVENTGROUP']._serialized_start=732
+  _globals['_EVENTGROUP']._serialized_end=788
+  _globals['_RECEIPT']._serialized_start=790
+  _globals['_RECEIPT']._serialized_end=915
+  _globals['_BATCHREQUEST']._serialized_start=918
+  _globals['_BATCHREQUEST']._serialized_end=1107
+  _globals['_BATCHREPLY']._serialized_start=1110
+  _globals['_BATCHREPLY']._serialized_end=1369
+  _globals['_BATCHREPLY_REFUSAL']._serialized_start=1319
+  _globals['_BATCHREPLY_REFUSAL']._serialized_end=1359
+  _globals['_LISTENTRIESREQUEST']._serialized_start=1371
+  _globals['_LISTENTRIESREQUEST']._serialized_end=1412
+  _globals['_ENTRY']._serialized_start=1415
+  _globals['_ENTRY']._serialized_end=1578
+  _globals['_RUNITERATORREQUEST']._serialized_start=1581
+  _globals['_RUNITERATORREQUEST']._serialized_end=1711
+  _globals['_COMPONENT']._serialized_start=1714
+  _globals['_COMPONENT']._serialized_end=1923
+  _globals['_COMPONENT_KIND']._serialized_start=1855
+  _globals['_COMPONENT_KIND']._serialized_end=1923
+  _globals['_LISTCOMPONENTSREQUEST']._serialized_start=1925
+  _globals['_LISTCOMPONENTSREQUEST']._serialized_end=1948
+  _globals['_LISTCOMPONENTSREPLY']._serialized_start=1950
+  _globals['_LISTCOMPONENTSREPLY']._serialized_end=2015
+  _globals['_SAVECOMPONENTREQUEST']._serialized_start=2017
+  _globals['_SAVECOMPONENTREQUEST']._serialized_end=2117
+  _globals['_DELETECOMPONENTREQUEST']._serialized_start=2119
+  _globals['_DELETECOMPONENTREQUEST']._serialized_end=2198
+  _globals['_DELETECOMPONENTREPLY']._serialized_start=2200
+  _globals['_DELETECOMPONENTREPLY']._serialized_end=2222
+  _globals['_PIPES']._serialized_start=2225
+  _globals['_PIPES']._serialized_end=3313
 # @@protoc_insertion_point(module_scope)

@@ -76,6 +76,12 @@ class ParseRequest(_message.Message):
     destination: Destination
     def __init__(self, data: _Optional[bytes] = ..., name: _Optional[str] = ..., options: _Optional[_Union[ParseOptions, _Mapping]] = ..., destination: _Optional[_Union[Destination, _Mapping]] = ...) -> None: ...
 
+class EventGroup(_message.Message):
+    __slots__ = ("events",)
+    EVENTS_FIELD_NUMBER: _ClassVar[int]
+    events: _containers.RepeatedCompositeFieldContainer[_document_pb2.DocumentEvent]
+    def __init__(self, events: _Optional[_Iterable[_Union[_document_pb2.DocumentEvent, _Mapping]]] = ...) -> None: ...
+
 class Receipt(_message.Message):
     __slots__ = ("emit_key", "emitted", "content_type", "status")
     EMIT_KEY_FIELD_NUMBER: _ClassVar[int]

@@ -68,6 +68,16 @@ class PipesStub:
                 request_serializer=pipes__core_dot_rpc_dot_pipes__pb2.ParseRequest.SerializeToString,
                 response_deserializer=pipes__core_dot_rpc_dot_pipes__pb2.Receipt.FromString,
                 _registered_method=True)
+        self.FetchAndParseEventGroups = channel.unary_stream(
+                '/docpipes.v1.Pipes/FetchAndParseEventGroups',
+                request_serializer=pipes__core_dot_rpc_dot_pipes__pb2.FetchAndParseRequest.SerializeToString,
+                response_deserializer=pipes__core_dot_rpc_dot_pipes__pb2.EventGroup.FromString,
+                _registered_method=True)
+        self.ParseEventGroups = channel.stream_stream(
+                '/docpipes.v1.Pipes/ParseEventGroups',
+                request_serializer=pipes__core_dot_rpc_dot_pipes__pb2.ParseRequest.SerializeToString,
+                response_deserializer=pipes__core_dot_rpc_dot_pipes__pb2.EventGroup.FromString,
+                _registered_method=True)
         self.FetchAndParseBatch = channel.stream_stream(
                 '/docpipes.v1.Pipes/FetchAndParseBatch',
                 request_serializer=pipes__core_dot_rpc_dot_pipes__pb2.BatchRequest.SerializeToString,
@@ -143,8 +153,22 @@ class PipesServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def FetchAndParseEventGroups(self, request, context):
+        """The same events in fewer messages, which is much faster for both sides. None is held back to fill a group.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ParseEventGroups(self, request_iterator, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def FetchAndParseBatch(self, request_iterator, context):
         """Many documents at once. Each request gets one reply, in the order in which they finish.
+        The documents of one call may share a worker, unless the server has `isolation: per-document`.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -159,6 +183,7 @@ class PipesServicer:
 
     def RunIterator(self, request, context):
         """Parses all that an iterator lists, with one reply for each entry. It keeps no ledger, and so resumes nothing.
+        Its documents share workers as those of FetchAndParseBatch do.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -217,6 +242,16 @@ def add_PipesServicer_to_server(servicer, server):
                     servicer.ParseAndEmit,
                     request_deserializer=pipes__core_dot_rpc_dot_pipes__pb2.ParseRequest.FromString,
                     response_serializer=pipes__core_dot_rpc_dot_pipes__pb2.Receipt.SerializeToString,
+            ),
+            'FetchAndParseEventGroups': grpc.unary_stream_rpc_method_handler(
+                    servicer.FetchAndParseEventGroups,
+                    request_deserializer=pipes__core_dot_rpc_dot_pipes__pb2.FetchAndParseRequest.FromString,
+                    response_serializer=pipes__core_dot_rpc_dot_pipes__pb2.EventGroup.SerializeToString,
+            ),
+            'ParseEventGroups': grpc.stream_stream_rpc_method_handler(
+                    servicer.ParseEventGroups,
+                    request_deserializer=pipes__core_dot_rpc_dot_pipes__pb2.ParseRequest.FromString,
+                    response_serializer=pipes__core_dot_rpc_dot_pipes__pb2.EventGroup.SerializeToString,
             ),
             'FetchAndParseBatch': grpc.stream_stream_rpc_method_handler(
                     servicer.FetchAndParseBatch,
@@ -411,6 +446,60 @@ class Pipes:
             '/docpipes.v1.Pipes/ParseAndEmit',
             pipes__core_dot_rpc_dot_pipes__pb2.ParseRequest.SerializeToString,
             pipes__core_dot_rpc_dot_pipes__pb2.Receipt.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FetchAndParseEventGroups(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/docpipes.v1.Pipes/FetchAndParseEventGroups',
+            pipes__core_dot_rpc_dot_pipes__pb2.FetchAndParseRequest.SerializeToString,
+            pipes__core_dot_rpc_dot_pipes__pb2.EventGroup.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ParseEventGroups(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/docpipes.v1.Pipes/ParseEventGroups',
+            pipes__core_dot_rpc_dot_pipes__pb2.ParseRequest.SerializeToString,
+            pipes__core_dot_rpc_dot_pipes__pb2.EventGroup.FromString,
             options,
             channel_credentials,
             insecure,

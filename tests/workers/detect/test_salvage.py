@@ -16,6 +16,7 @@ from tests.support import FIXTURES, ending, texts
 from tests.workers.shared.zip_files import DEFLATE, STORED, Member, archive, overwritten
 
 DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
+NUMBERS = [b"%d" % number for number in range(999)]
 REGISTRY = default_registry()
 LAYOUTS = [
     {"method": method, "descriptor": descriptor, "zip64": zip64}
@@ -155,10 +156,11 @@ def generated(rng, may_nest=True):
     members = []
     for index in range(rng.randint(1, 6)):
         size = rng.choice([0, 3, 200, 3000])
-        contents = [rng.randbytes(size), " ".join(str(rng.randrange(999)) for _ in range(size // 4)).encode()]
-        contents += [generated(rng, False)[1].data] if may_nest else []
+        contents = [rng.randbytes(size), b" ".join(rng.choices(NUMBERS, k=size // 4))]
+        is_archive = may_nest and rng.random() < 1 / 3
+        content = generated(rng, False)[1].data if is_archive else rng.choice(contents)
         name = f"{'outer' if may_nest else 'inner'}/{index}-é"
-        members.append(Member(name, rng.choice(contents), **rng.choice(LAYOUTS)))
+        members.append(Member(name, content, **rng.choice(LAYOUTS)))
     return members, archive(*members, junk=rng.randbytes(may_nest * rng.choice([0, 50])), zip64_end=rng.random() < 0.3)
 
 

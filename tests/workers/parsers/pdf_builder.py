@@ -19,15 +19,18 @@ def rule(x1, y1, x2, y2):
     return f"{x1} {y1} m {x2} {y2} l S\n"
 
 
-def truetype(characters, advance):
-    """A font file in which glyph `n` stands for `characters[n - 1]`. Each is a triangle."""
+def truetype(characters, advance, tables=None):
+    """A font file in which glyph `n` stands for `characters[n - 1]`. Each is a triangle.
+
+    `tables` are added, or take the place of its own.
+    """
     groups = sorted((ord(character), ord(character), n) for n, character in enumerate(characters, 1))
     mapping = struct.pack(">2H2HI2H3I", 0, 1, 3, 10, 12, 12, 0, 16 + 12 * len(groups), 0, len(groups))
     count = len(characters) + 1
     outline = struct.pack(
         ">5h2H3B6h", 1, 50, 0, advance - 50, 500, 2, 0, 1, 1, 1, 50, advance - 100, -200, 0, 0, 500
     ) + bytes(3)
-    tables = {
+    own = {
         b"cmap": mapping + b"".join(struct.pack(">3I", *group) for group in groups),
         b"glyf": outline * count,
         b"head": struct.pack(">4I2H16x4h5H", 1 << 16, 0, 0, 0x5F0F3CF5, 0, 1000, 0, -200, 1000, 800, 0, 8, 2, 1, 0),
@@ -36,6 +39,7 @@ def truetype(characters, advance):
         b"loca": struct.pack(f">{count + 1}I", *range(0, len(outline) * (count + 1), len(outline))),
         b"maxp": struct.pack(">I3H22x", 1 << 16, count, 3, 1),
     }
+    tables = own | (tables or {})
     directory, body = struct.pack(">I4H", 1 << 16, len(tables), 0, 0, 0), b""
     for tag, table in tables.items():
         directory += struct.pack(">4s3I", tag, 0, 12 + 16 * len(tables) + len(body), len(table))

@@ -102,6 +102,13 @@ def test_outline_text_takes_its_bullets_from_the_master(parse):
     assert list(document.blocks) == [Heading("Title", level=1, slide=1), ListItem("Point", slide=1)]
 
 
+def test_a_title_master_that_names_no_main_master_is_damage(parse):
+    lists = slide_list([3], instance=1) + slide_list([2])
+    records = {1: record(DOCUMENT, lists), 2: slide(text_shape("Kept"), master=3), 3: record(0x3EE)}
+    document = parse(compound_file(powerpoint_streams(records)))
+    assert (texts(document), ending(document)) == (["Kept"], ("partial", "corrupt"))
+
+
 def test_a_slide_number_shows_only_within_other_text(parse):
     fields = [text_atoms(text) + record(0xFD8, words(text.index("*"))) for text in ("*", "Page *")]
     assert texts(parse(one_slide(*(record(SHAPE, record(0xF00D, field)) for field in fields)))) == ["Page 1"]

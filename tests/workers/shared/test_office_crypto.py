@@ -90,7 +90,7 @@ def test_a_saved_presentation_reads_the_same_once_it_is_encrypted(parse):
     edit = last_edit(bytes(stream), streams["Current User"])
     offsets = read_directory(edit).offsets
     for number, start in offsets.items():
-        end = record_at(stream, start).end
+        end = record_at(bytes(stream), start).end
         stream[start:end] = encrypted(stream[start:end], number)
     session = max(offsets) + 1
     offsets[session] = len(stream)

@@ -14,8 +14,7 @@ def why_no_ocr(context: Context) -> str | None:
     """What to tell the user if OCR is off or not installed. It loads nothing."""
     if context.settings.ocr == "off":
         return "OCR is off"
-    found = _installed(tuple(context.ocr_engines.items()), context.settings.ocr_options)
-    return found if isinstance(found, str) else None
+    return _why_not_installed(tuple(context.ocr_engines.items()), context.settings.ocr_options)
 
 
 def loaded_engines(context: Context) -> list[OcrEngine]:
@@ -24,11 +23,12 @@ def loaded_engines(context: Context) -> list[OcrEngine]:
 
 
 @lru_cache(maxsize=8)
-def _installed(choices: tuple[tuple[str, Registration], ...], options: OcrSettings) -> list[OcrEngine] | str:
+def _why_not_installed(choices: tuple[tuple[str, Registration], ...], options: OcrSettings) -> str | None:
     try:
-        return list(installed_engines(dict(choices), options).values())
+        installed_engines(dict(choices), options)
     except OcrUnavailableError as error:
         return str(error)
+    return None
 
 
 @lru_cache(maxsize=1)

@@ -132,7 +132,7 @@ def _patches(mask: NDArray[np.bool_]) -> Iterator[tuple[NDArray[np.intp], NDArra
 
 
 def _fitted_line(xs: NDArray[np.floating], ys: NDArray[np.floating], pixel: float) -> _Line:
-    """The rectangle along the points' main axis. A short patch has no axis worth the name, and is taken as level."""
+    """The rectangle along the points' main axis. A short patch has no clear axis, and is taken as level."""
     x, y = float(xs.mean()), float(ys.mean())
     xs, ys = xs - x, ys - y
     short, long = sorted((np.ptp(xs), np.ptp(ys)))
@@ -167,11 +167,11 @@ def _read_line(picture: Image.Image, line: _Line, reader: str, narrowed: float) 
     steps = max(4, round(narrowed * _READER_HEIGHT * line.length / line.height / _READER_STEP))
     strip = strip.resize((steps * _READER_STEP, _READER_HEIGHT), Image.Resampling.BICUBIC)
     best: list[int] = []
-    sureness: list[float] = []
+    confidences: list[float] = []
     for start in range(0, strip.width, _WIDEST_PIECE):
         chances = _run(reader, strip.crop((start, 0, min(strip.width, start + _WIDEST_PIECE), _READER_HEIGHT)))
         best += chances.argmax(1).tolist()
-        sureness += chances.max(1).tolist()
+        confidences += chances.max(1).tolist()
     alphabet = _alphabet(reader)
     words: list[list[int]] = [[]]
     for step, letter in enumerate(best):
@@ -184,6 +184,6 @@ def _read_line(picture: Image.Image, line: _Line, reader: str, narrowed: float) 
     for word, ends in zip(words, _word_ends(words, strip), strict=True):
         xs, ys = zip(*(line.point(end / strip.width, across) for end in ends for across in (0, 1)), strict=True)
         text = "".join(alphabet[best[step]] for step in word)
-        doubts = sorted(sureness[step] for step in word)[: 1 + len(word) // 8]  # Chinese has no spaces to end a word
+        doubts = sorted(confidences[step] for step in word)[: 1 + len(word) // 8]  # Chinese has no spaces to end a word
         found.append(OcrWord(text, min(xs), min(ys), max(xs), max(ys), sum(doubts) / len(doubts)))
     return found

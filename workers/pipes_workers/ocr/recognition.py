@@ -7,33 +7,36 @@ from typing import NamedTuple
 from PIL import Image, ImageOps
 
 from pipes_core.ocr import OcrEngine
+from pipes_workers.ocr.measuring import TextLine, measured
 from pipes_workers.ocr.rereading import LEGIBLE, SURE, Line, confidence_of, may_be_text, reread
-from pipes_workers.ocr.rules import Stroke, take_rules
-from pipes_workers.ocr.spotting import Band, letters_in
-from pipes_workers.ocr.straightening import evenly_lit, glance_at, raster_of, reading_scale, skew_of, text_bands, turned
+from pipes_workers.ocr.rules import PixelBox, take_rules
+from pipes_workers.ocr.spotting import Band, glance_size, letters_in
+from pipes_workers.ocr.straightening import evenly_lit, raster_of, reading_scale, skew_of, text_bands, turned
 
 _UPRIGHT = 0.8  # a sample that is read so surely is the right way up
 _LONG_LINE, _FEWEST_ILLEGIBLE = 20, 50  # letters; a signature or a logo gives fewer
 _SAMPLE_LINES, _SAMPLE_LETTERS = 3, 20
 
 
-class Recognised(NamedTuple):
-    picture: Image.Image
-    """Upright, and as it was read. All places are in its pixels."""
+class Scan(NamedTuple):
+    """A picture that has been read. Places are in pixels of the picture as it was turned and scaled for that."""
+
+    lines: list[TextLine]
+    across: list[PixelBox]
+    down: list[PixelBox]
+    size: tuple[int, int]
     degrees: float
     """How far the original was turned against the clock, about its middle."""
     scale: float
-    lines: list[Line]
-    across: list[Stroke]
-    down: list[Stroke]
+    original: tuple[int, int]
     is_illegible: bool
     """Much of what looks like text was not read, or was left out as gibberish."""
 
 
-def recognise(picture: Image.Image, engines: Sequence[OcrEngine]) -> Recognised:
+def recognise(picture: Image.Image, engines: Sequence[OcrEngine]) -> Scan:
     """The first engine reads, and the second, if there is one, reads again what the first was unsure of."""
-    picture = evenly_lit(picture)
-    glance = glance_at(picture)
+    original, picture = picture.size, evenly_lit(picture)
+    glance = picture.resize(glance_size(*picture.size), Image.Resampling.BOX)
     enlarged = picture.width / glance.width
     skew = skew_of(glance)
     picture = turned(picture, skew)
@@ -54,7 +57,7 @@ def recognise(picture: Image.Image, engines: Sequence[OcrEngine]) -> Recognised:
     if unread >= max(_LONG_LINE, _letters(kept) / 2):  # then what is only fairly sure is so by chance
         kept = [line for line in kept if confidence_of(line) >= _UPRIGHT and _letters([line]) > 3]
     is_illegible = unread >= max(_FEWEST_ILLEGIBLE, _letters(kept) / 3) or (unread >= _LONG_LINE and not kept)
-    return Recognised(picture, skew + quarter, scale, kept, across, down, is_illegible)
+    return Scan(measured(kept, picture), across, down, picture.size, skew + quarter, scale, original, is_illegible)
 
 
 def _is_read(band: Band, lines: list[Line], enlarged: float, size: tuple[int, int], is_flipped: bool) -> bool:
@@ -74,7 +77,7 @@ def _letters(lines: list[Line]) -> int:
 def _way_up(
     picture: Image.Image, glance: Image.Image, engines: Sequence[OcrEngine]
 ) -> tuple[int, Sequence[OcrEngine], list[Band]]:
-    """The quarter turn with which a few lines read best, the engines from the one that read them, and the lines."""
+    """The quarter turn at which samples read best, the engines with that reader first, and the bands of text."""
     bands = {quarter: text_bands(turned(glance, quarter)) for quarter in (0, 90)}
     likely = sorted(bands, key=lambda quarter: -letters_in(bands[quarter]))
     if letters_in(bands[likely[1]]) < letters_in(bands[likely[0]]) / 3:

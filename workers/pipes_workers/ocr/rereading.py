@@ -10,12 +10,11 @@ from itertools import groupby
 from PIL import Image, ImageDraw, ImageOps
 
 from pipes_core.ocr import OcrEngine, OcrWord
+from pipes_workers.ocr.rules import PixelBox
 from pipes_workers.ocr.straightening import raster_of
 from pipes_workers.shared.patterns import regex
 
 Line = list[OcrWord]
-PixelBox = tuple[int, int, int, int]
-"""Left, top, right and bottom."""
 
 SURE = 0.7
 LEGIBLE = 0.55
@@ -34,7 +33,7 @@ def confidence_of(words: Sequence[OcrWord]) -> float:
 
 
 def reread(lines: list[Line], picture: Image.Image, engines: Sequence[OcrEngine], letter_height: float) -> list[Line]:
-    """The second engine does it. An only engine gets another chance, since a word alone is often read better."""
+    """The second engine reads again. If there is only one it tries again, since a word alone is often read better."""
     engine = engines[:2][-1]
     found = []
     for line in lines:

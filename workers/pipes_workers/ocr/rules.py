@@ -4,7 +4,7 @@ from PIL import Image, ImageDraw
 
 from pipes_workers.shared.patterns import regex
 
-Stroke = tuple[int, int, int, int]
+PixelBox = tuple[int, int, int, int]
 """Left, top, right and bottom, in pixels."""
 
 _STEP = 8  # pixels; along a rule, so many are averaged into one
@@ -13,8 +13,8 @@ _IS_BLACK = bytes(level < 128 for level in range(256))
 _RUN = regex(rb"\x01{4,}")
 
 
-def take_rules(picture: Image.Image, letter_height: float) -> tuple[list[Stroke], list[Stroke]]:
-    """Those that run across and those that run down. They are painted out of the picture."""
+def take_rules(picture: Image.Image, letter_height: float) -> tuple[list[PixelBox], list[PixelBox]]:
+    """The horizontal rules and the vertical ones. They are painted out of the picture."""
     if min(picture.size) < 4 * _STEP:
         return [], []
     across = _strokes(picture.reduce((_STEP, 1)), 5 * letter_height, letter_height)
@@ -28,7 +28,7 @@ def take_rules(picture: Image.Image, letter_height: float) -> tuple[list[Stroke]
     return across, down
 
 
-def _strokes(averaged: Image.Image, shortest: float, letter_height: float) -> list[Stroke]:
+def _strokes(averaged: Image.Image, shortest: float, letter_height: float) -> list[PixelBox]:
     """Long runs of dark pixels, with those in the rows beneath, where together they are thin."""
     dark, width = averaged.tobytes().translate(_IS_DARK), averaged.width
     strokes: list[list[int]] = []
@@ -47,7 +47,7 @@ def _strokes(averaged: Image.Image, shortest: float, letter_height: float) -> li
     return [(left, top, right, bottom) for left, top, right, bottom in strokes if bottom - top <= thickest]
 
 
-def _stands_alone(picture: Image.Image, stroke: Stroke, across: int, down: int) -> bool:
+def _stands_alone(picture: Image.Image, stroke: PixelBox, across: int, down: int) -> bool:
     """The feet of a line's letters have gaps, and the bar that joins those of Arabic or Hindi has ink beside it."""
     left, top, right, bottom = stroke
     piece = picture.crop(stroke)

@@ -6,13 +6,14 @@ strip of the picture to the next. A photograph is calm or busy all over, and a l
 
 import math
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from pipes_core.ocr import Raster
 from pipes_workers.shared.patterns import regex
 
 GLANCE_PIXELS = 750_000
-"""With so many, the small print of a whole page still shows as bands."""
+"""With this many pixels, the small print of a whole page still shows as bands."""
 
 MOST_PIXELS = 36_000_000
 """No more are read. This is about an A2 sheet at 300 dots an inch."""
@@ -24,7 +25,6 @@ PASSAGE_LETTERS = 80
 _STRIP = 32  # pixels
 _CONTRAST = 24  # levels of grey between a stroke and the ground two pixels away
 _HALVED = bytes(level // 2 for level in range(256))
-_IS_STROKE = bytes(difference > 128 + _CONTRAST // 2 for difference in range(256))
 _STRIP_OF_ONES = int.from_bytes(b"\1" * _STRIP)
 _BAND = regex(rb"[\x02-\xff]{3,}")
 _TALLEST_BAND = 30
@@ -79,7 +79,7 @@ def _views(raster: Raster, scales: int) -> Iterator[Raster]:
 
 
 def is_marked_paper(raster: Raster, strokes: int = _FEWEST_STROKES) -> bool:
-    """Whether it is mostly one light colour, with strokes on it. So is text that is too short or askew for bands."""
+    """Whether it is mostly one light colour, with strokes on it. That finds text too short or askew to form bands."""
     sample = sorted(raster.pixels[::97])
     paper = sample[len(sample) // 2]
     is_plain = paper > 100 and paper - sample[len(sample) // 4] < 2 * _CONTRAST
@@ -97,7 +97,7 @@ def transposed(raster: Raster) -> Raster:
 
 
 def bands_of(raster: Raster) -> list[Band]:
-    """Those that run across."""
+    """The lines of text that run from left to right."""
     counts = _stroke_counts(raster)
     chains: list[list[tuple[int, int, int]]] = []
     ends: dict[int, list[tuple[int, int, int]]] = {}  # by the middle row of its last piece
@@ -125,10 +125,17 @@ def _stroke_counts(raster: Raster) -> bytes:
     The picture is one long number, so that a subtraction or a product treats all its bytes at once.
     """
     size = len(raster.pixels)
-    levels = int.from_bytes(raster.pixels.translate(_HALVED))
-    rises = (levels + int.from_bytes(b"\x80" * size) - (levels >> 16)).to_bytes(size)
-    edges = int.from_bytes(rises.translate(_IS_STROKE))
-    return ((edges & ~(edges >> 8)) * _STRIP_OF_ONES).to_bytes(size + _STRIP - 1)[:size]
+    ones, levels = _ones(size), int.from_bytes(raster.pixels.translate(_HALVED))
+    high_bits = ones << 7
+    rises = (levels | high_bits) - (levels >> 16)  # 128 more than each difference, so that no byte borrows
+    is_rising = rises & high_bits
+    edges = (is_rising & ((rises ^ is_rising) + ones * (127 - _CONTRAST // 2))) >> 7
+    return ((edges ^ (edges & (edges >> 8))) * _STRIP_OF_ONES).to_bytes(size + _STRIP - 1)[:size]
+
+
+@lru_cache(maxsize=1)  # a picture is looked at across and down
+def _ones(size: int) -> int:
+    return int.from_bytes(b"\1" * size)
 
 
 def _goes_on(last: tuple[int, int, int], left: int, height: int, shift: int) -> bool:

@@ -8,7 +8,7 @@ from typing import cast
 from PIL import Image, ImageChops, ImageFilter, ImageOps
 
 from pipes_core.ocr import Raster
-from pipes_workers.ocr.spotting import LONGEST_SIDE, MOST_PIXELS, Band, bands_of, glance_size, letters_in
+from pipes_workers.ocr.spotting import LONGEST_SIDE, MOST_PIXELS, Band, bands_of, letters_in
 
 _LEAST_SKEW = 0.15  # degrees; less moves a line's end by under a third of a small letter
 _SLICE = 8  # pixels; the width of the columns that are slid against each other
@@ -18,10 +18,6 @@ _PATCH = 16  # pixels
 
 def raster_of(picture: Image.Image) -> Raster:
     return Raster(picture.tobytes(), *picture.size)
-
-
-def glance_at(picture: Image.Image) -> Image.Image:
-    return picture.resize(glance_size(*picture.size), Image.Resampling.BOX)
 
 
 def evenly_lit(picture: Image.Image) -> Image.Image:
@@ -71,7 +67,7 @@ def turned(picture: Image.Image, degrees: float) -> Image.Image:
 
 
 def text_bands(glance: Image.Image) -> list[Band]:
-    """The lines that run across, in its own pixels. Large letters show only in a smaller copy."""
+    """The horizontal lines of text, in this picture's pixels. Large letters show only in a smaller copy."""
     small = glance.reduce(min(3, *glance.size))
     large = [Band(3 * b.left, 3 * b.top, 3 * b.right, 3 * b.height, b.letters) for b in bands_of(raster_of(small))]
     return max(bands_of(raster_of(glance)), [band for band in large if band.height > 20], key=letters_in)

@@ -4,6 +4,7 @@ import ctypes
 import os
 import signal
 import struct
+from functools import cache
 
 from pipes_workers.sandbox.syscalls import ARCHITECTURES, NUMBERS
 
@@ -13,8 +14,10 @@ _CAPABILITY_VERSION_3 = 0x20080522
 _CAP_DAC_READ_SEARCH = 2
 
 _libc = ctypes.CDLL(None, use_errno=True)
+_CAPABILITY_HEADER = ctypes.create_string_buffer(struct.pack("Ii", _CAPABILITY_VERSION_3, 0))
 
 
+@cache
 def architecture() -> tuple[int, int]:
     machine = os.uname().machine
     if machine not in ARCHITECTURES or struct.calcsize("P") != 8:
@@ -39,11 +42,10 @@ def forbid_new_privileges() -> None:
 
 
 def drop_capabilities(needed_paths: list[str]) -> None:
-    """Drop all. Root keeps only the right to read past file modes, and only if it needs it for our code."""
+    """Drop all. Root keeps only the right to read past file modes, and only if it needs it for these existing paths."""
     if os.geteuid() == 0:
-        reachable = [path for path in needed_paths if os.path.exists(path)]
         kept = 1 << _CAP_DAC_READ_SEARCH
-        if _set_capabilities(0, kept) and not all(os.access(p, os.R_OK, effective_ids=True) for p in reachable):
+        if _set_capabilities(0, kept) and not all(os.access(p, os.R_OK, effective_ids=True) for p in needed_paths):
             _set_capabilities(kept, kept)
             return
     if not _set_capabilities(0, 0):
@@ -51,8 +53,7 @@ def drop_capabilities(needed_paths: list[str]) -> None:
 
 
 def _set_capabilities(effective: int, permitted: int) -> bool:
-    header = ctypes.create_string_buffer(struct.pack("Ii", _CAPABILITY_VERSION_3, 0))
-    return bool(_libc.capset(header, struct.pack("6I", effective, permitted, 0, 0, 0, 0)) == 0)
+    return bool(_libc.capset(_CAPABILITY_HEADER, struct.pack("6I", effective, permitted, 0, 0, 0, 0)) == 0)
 
 
 def _prctl(option: int, value: int) -> None:

@@ -29,7 +29,7 @@ class Sandbox:
         settings = boot.settings
         self._scratch = boot.scratch
         self._memory = settings.limits.memory or resource.RLIM_INFINITY
-        self._code = [*_interpreter_paths(), *boot.readable_paths]
+        self._code = [path for path in (*_interpreter_paths(), *boot.readable_paths) if os.path.exists(path)]
         ocr_data = filter(None, (settings.ocr_options.data, os.environ.get("TESSDATA_PREFIX")))
         self._readable = [path for path in (*self._code, *_SYSTEM_PATHS, *ocr_data) if os.path.exists(path)]
         # In this order: no-new-privileges lets the last two be set up, and seccomp forbids setting up anything.
@@ -53,7 +53,7 @@ class Sandbox:
         """Called in a new worker. A layer that passed the probe and fails now ends the worker."""
         if sys.platform == "linux":
             kernel.die_with_parent()
-            with suppress(OSError), open("/proc/self/oom_score_adj", "wb") as score:
+            with suppress(OSError), open("/proc/self/oom_score_adj", "wb", buffering=0) as score:
                 score.write(b"1000")  # when the machine runs short, the kernel should take a worker
         if os.getppid() != zygote:
             os._exit(0)

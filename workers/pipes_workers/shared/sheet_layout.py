@@ -1,26 +1,20 @@
 """Lays out a spreadsheet's scattered cells as tables whose size follows the cells, not their addresses."""
 
-from bisect import bisect_left
 from collections.abc import Container, Iterable, Iterator
 from itertools import chain, groupby, repeat
 from operator import itemgetter
 
-from msgspec.structs import replace
-
-from pipes_core.model.blocks import Block, Cell, Heading, Paragraph, Row, Table, TableRows
+from pipes_core.model.blocks import Block, Heading, Paragraph, Table, TableRows
 from pipes_core.parsing import table_blocks
 from pipes_core.parsing.cells import as_cell
 from pipes_core.parsing.pieces import gathered
-from pipes_workers.shared.sheet_tables import ROWS_LOOKED_AT, Cells, SparseRow, table_starts
+from pipes_workers.shared.sheet_grid import SheetGrid
+from pipes_workers.shared.sheet_tables import ROWS_LOOKED_AT, SparseRow, table_starts
 
 __all__ = ["SparseRow", "sheet_blocks"]
 
 # The columns are chosen from this many cells at a time.
 _CELLS_PER_WINDOW = 1 << 15
-# A run of more empty columns than this is closed.
-_WIDEST_GAP = 4
-# Alignment may cost this many blanks. A long diagonal would need a quadratic number.
-_FREE_BLANKS, _BLANKS_PER_CELL = 1 << 20, 64
 
 
 def sheet_blocks(
@@ -83,13 +77,8 @@ def _tables(windows: Iterator[list[SparseRow]], layout: "_Layout") -> Iterator[B
 
 class _Layout:
     def __init__(self, name: str | None, merging: Container[int] | None) -> None:
-        self._name, self._merging = name, merging
-        self._used: set[int] = set()
-        self._columns: list[int] = []
-        self._indexes: dict[int, int] = {}
-        self._allowance = _FREE_BLANKS
-        self._unfinished: dict[int, tuple[Cell, int]] = {}
-        """By column, each merged cell that reaches below the rows laid out so far, and the row past its end."""
+        self._name = name
+        self._grid = SheetGrid(merging)
 
     def titles(self, rows: list[SparseRow]) -> Iterator[Block]:
         """What stands above a header. A cell that is alone in its row is a caption."""
@@ -101,81 +90,19 @@ class _Layout:
                 yield Paragraph(cell.text, cell.spans, role="caption", sheet=self._name)
 
     def table(self, rows: list[SparseRow], header_rows: int) -> Iterator[Block]:
-        self._used, self._columns, self._unfinished = set(), [], {}
+        self._grid.start_table()
         return self.rows(rows, header_rows)
 
     def rows(self, window: list[SparseRow], header_rows: int | None = None) -> Iterator[Block]:
         """More rows, which open a table if there is none or if its columns would move."""
         if not window:
             return
-        opens_table = self._fit(window)
-        placed = self._place(self._with_shrunk_spans(window))
+        opens_table = self._grid.fit(window)
+        placed = self._grid.place(window)
         if opens_table:
             if header_rows is None:  # a full first row is taken for the header
-                header_rows = int(len(window) > 1 and len(window[0][1]) == len(self._used))
+                header_rows = int(len(window) > 1 and len(window[0][1]) == len(self._grid.used))
             # The first row sets the width in Markdown.
             placed[0] = [*placed[0], *repeat("", max(map(len, placed)) - len(placed[0]))]
             yield Table(header_rows, sheet=self._name)
         yield from (block for block in table_blocks(placed, sheet=self._name) if type(block) is TableRows)
-
-    def _fit(self, window: list[SparseRow]) -> bool:
-        """Make room for the window's columns. True if that opens a table, since no earlier column may move."""
-        count = len(self._used)
-        self._used.update(*[cells for _, cells in window])
-        if len(self._used) == count:
-            return False
-        earlier, columns = self._columns, list[int]()
-        for column in sorted(self._used):
-            is_near = columns and column - columns[-1] - 1 <= _WIDEST_GAP
-            columns += range(columns[-1] + 1 if is_near else column, column + 1)
-        self._columns = columns
-        self._indexes = {column: index for index, column in enumerate(columns)}
-        return not earlier or columns[: len(earlier)] != earlier
-
-    def _place(self, rows: list[Cells]) -> list[Row]:
-        columns, indexes = self._columns, self._indexes
-        allowance = self._allowance + _BLANKS_PER_CELL * sum(map(len, rows))
-        placed: list[Row] = []
-        full_row, full_width = itemgetter(*columns), len(columns)
-        for cells in rows:
-            if len(cells) == full_width > 1:
-                placed.append(full_row(cells))
-            elif (width := indexes[max(cells)] + 1) <= allowance:
-                allowance -= width
-                row: list[str | Cell] = [""] * width
-                for column, cell in cells.items():
-                    row[indexes[column]] = cell
-                placed.append(row)
-            else:
-                placed.append([cells[column] for column in sorted(cells)])
-        self._allowance = allowance
-        return placed
-
-    def _with_shrunk_spans(self, window: list[SparseRow]) -> list[Cells]:
-        """Each row's cells. A merged one covers only the rows and columns that are kept.
-
-        How many of the next window's rows are kept is not known yet, so one that reaches into it is given there again.
-        """
-        numbers, rows = list(map(itemgetter(0), window)), list(map(itemgetter(1), window))
-        continued = {
-            column: replace(cell, rowspan=end - numbers[0])
-            for column, (cell, end) in self._unfinished.items()
-            if end > numbers[0] and column not in rows[0]
-        }
-        rows[0], self._unfinished = {**continued, **rows[0]}, {}
-
-        def shrunk(cell: Cell, index: int, column: int) -> str | Cell:
-            if (end := numbers[index] + cell.rowspan) > numbers[-1] + 1:
-                self._unfinished[column] = cell, end
-            colspan = bisect_left(self._columns, column + cell.colspan) - self._indexes[column]
-            rowspan = bisect_left(numbers, end, index + 1) - index
-            return Cell(cell.text, cell.spans, colspan, rowspan) if cell.spans or colspan * rowspan > 1 else cell.text
-
-        merging = self._merging
-        for index, (number, cells) in enumerate(zip(numbers, rows, strict=True)):
-            if Cell in map(type, cells.values()) if merging is None or not index else number in merging:
-                rows[index] = {
-                    column: cell if isinstance(cell, str) else shrunk(cell, index, column)
-                    for column, cell in cells.items()
-                }
-        return rows

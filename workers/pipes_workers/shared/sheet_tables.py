@@ -45,8 +45,9 @@ def table_starts(rows: Sequence[SparseRow], stop: int, before: SparseRow | None)
 
 def _header(rows: Sequence[SparseRow]) -> range | None:
     """The first row that is more than half as full as the fullest, if it holds labels, with the rows that join it."""
-    fullest = max(len(cells) for _, cells in rows)
-    start = next((index for index, (_, cells) in enumerate(rows) if len(cells) > max(fullest // 2, 1)), len(rows))
+    sizes = [len(cells) for _, cells in rows]
+    half = max(max(sizes) // 2, 1)
+    start = next((index for index, size in enumerate(sizes) if size > half), len(rows))
     if start >= len(rows) - 1 or not _holds_labels(rows[start][1]):
         return None
     stop = start + 1

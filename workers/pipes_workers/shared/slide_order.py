@@ -8,9 +8,7 @@ The rules:
 """
 
 import unicodedata
-from collections.abc import Iterable
-from operator import attrgetter
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 
@@ -25,7 +23,7 @@ _MOST_COLUMNS = 64  # more are a diagram, and would make the search for gutters 
 _LETTERS_SAMPLED = 20
 
 
-class Box(NamedTuple):
+class Box(Struct, frozen=True, gc=False):
     left: float
     top: float
     width: float
@@ -43,10 +41,15 @@ Shape = tuple[Box | None, list[Piece]]
 _Range = tuple[float, float]
 
 
-class _Placed(Struct):
-    across: _Range
-    down: _Range
-    pieces: list[Piece]
+class _Placed:
+    """A shape, and the part of its box that counts."""
+
+    __slots__ = ("bottom", "left", "pieces", "right", "top")
+
+    def __init__(self, box: Box, pieces: list[Piece]) -> None:
+        self.left, self.right = box.left + box.width * _MARGIN_ACROSS, box.left + box.width * (1 - _MARGIN_ACROSS)
+        self.top, self.bottom = box.top + box.height * _MARGIN_DOWN, box.top + box.height * (1 - _MARGIN_DOWN)
+        self.pieces = list(pieces)
 
 
 def in_reading_order(shapes: Iterable[Shape]) -> list[Piece]:
@@ -55,27 +58,29 @@ def in_reading_order(shapes: Iterable[Shape]) -> list[Piece]:
     last: list[Piece] = []
     placed: list[_Placed] = []
     for box, pieces in shapes:
-        texts = [piece for piece in pieces if isinstance(piece, TextBlock | TableRows) and type(piece) is not Image]
-        if texts and texts[0].role in ("header", "footer"):
+        text = _first_text(pieces)
+        if text and text.role in ("header", "footer"):
             last += pieces
-        elif texts and box:
-            across, down = _inner(box.left, box.width, _MARGIN_ACROSS), _inner(box.top, box.height, _MARGIN_DOWN)
-            placed.append(_Placed(across, down, list(pieces)))
+        elif text and box:
+            placed.append(_Placed(box, pieces))
         else:
             (placed[-1].pieces if placed else first).extend(pieces)
     if len(placed) > 1 and _is_right_to_left(placed):
         for shape in placed:
-            shape.across = -shape.across[1], -shape.across[0]
-    return [*first, *[piece for shape in _ordered(placed, 0) for piece in shape.pieces], *last]
+            shape.left, shape.right = -shape.right, -shape.left
+    return first + [piece for shape in _ordered(placed, 0) for piece in shape.pieces] + last
 
 
-def _inner(start: float, size: float, margin: float) -> _Range:
-    return start + size * margin, start + size * (1 - margin)
+def _first_text(pieces: list[Piece]) -> TextBlock | TableRows | None:
+    for piece in pieces:
+        if isinstance(piece, (TextBlock, TableRows)) and type(piece) is not Image:
+            return piece
+    return None
 
 
 def _is_right_to_left(shapes: list[_Placed]) -> bool:
     sample = "".join([p.text[:_LETTERS_SAMPLED] for shape in shapes for p in shape.pieces if isinstance(p, TextBlock)])
-    if sample.isascii():
+    if sample.isascii() or {"R", "AL"}.isdisjoint(map(unicodedata.bidirectional, set(sample))):
         return False
     directions = list(map(unicodedata.bidirectional, sample))
     return directions.count("R") + directions.count("AL") > directions.count("L")
@@ -84,51 +89,62 @@ def _is_right_to_left(shapes: list[_Placed]) -> bool:
 def _ordered(shapes: list[_Placed], depth: int) -> list[_Placed]:
     if len(shapes) < 2:
         return shapes
-    parts = _sections(bands := _split(shapes, "down"))
-    if len(parts) == 1:
-        columns = _split(shapes, "across")
-        parts = bands if len(columns) == 1 or _are_labelled_rows(bands, columns) else columns
     if depth == _DEEPEST:
         return sorted(shapes, key=_corner)
+    parts = bands = _split(shapes, _down)
+    if 1 < len(bands) < len(shapes):
+        parts = _sections(bands)
+    if len(parts) == 1:
+        columns = _split(shapes, _across)
+        parts = bands if len(columns) == 1 or _are_labelled_rows(bands, columns) else columns
     if len(parts) == 1:  # they overlap, as when small boxes lie on a large one, so the rest are ordered without it
         largest = max(shapes, key=_area)
         others = _ordered([shape for shape in shapes if shape is not largest], depth + 1)
-        below = (i for i, shape in enumerate(others) if _corner(shape) >= _corner(largest))
-        others.insert(next(below, len(others)), largest)
+        index, corner = 0, _corner(largest)
+        while index < len(others) and _corner(others[index]) < corner:
+            index += 1
+        others.insert(index, largest)
         return others
     return [shape for part in parts for shape in _ordered(part, depth + 1)]
 
 
+def _across(shape: _Placed) -> _Range:
+    return shape.left, shape.right
+
+
+def _down(shape: _Placed) -> _Range:
+    return shape.top, shape.bottom
+
+
 def _corner(shape: _Placed) -> tuple[float, float]:
-    start, end = shape.across
-    return _top(shape), round(start - (end - start) * _MARGIN_ACROSS / (1 - 2 * _MARGIN_ACROSS), 3)
+    return _top(shape), round(shape.left - (shape.right - shape.left) * _MARGIN_ACROSS / (1 - 2 * _MARGIN_ACROSS), 3)
 
 
 def _area(shape: _Placed) -> float:
-    return (shape.across[1] - shape.across[0]) * (shape.down[1] - shape.down[0])
+    return (shape.right - shape.left) * (shape.bottom - shape.top)
 
 
 def _top(shape: _Placed) -> float:
     """The box's own edge, where its text starts."""
-    start, end = shape.down
-    return round(start - (end - start) * _MARGIN_DOWN / (1 - 2 * _MARGIN_DOWN), 3)
+    return round(shape.top - (shape.bottom - shape.top) * _MARGIN_DOWN / (1 - 2 * _MARGIN_DOWN), 3)
 
 
-def _split(shapes: list[_Placed], axis: str) -> list[list[_Placed]]:
+def _split(shapes: list[_Placed], extent: Callable[[_Placed], _Range]) -> list[list[_Placed]]:
     """Cut at each gap that no shape crosses."""
     parts: list[list[_Placed]] = []
-    reach, extent = 0.0, attrgetter(axis)
+    reach = 0.0
     for shape in sorted(shapes, key=extent):
         start, end = extent(shape)
         if not parts or start > reach:
-            parts.append([])
+            parts.append([shape])
             reach = end
-        parts[-1].append(shape)
-        reach = max(reach, end)
+        else:
+            parts[-1].append(shape)
+            reach = max(reach, end)
     return parts
 
 
-def _covered(ranges: Iterable[_Range]) -> list[_Range]:
+def _covered(ranges: list[_Range]) -> list[_Range]:
     covered: list[_Range] = []
     for start, end in sorted(ranges):
         if covered and start <= covered[-1][1]:
@@ -142,7 +158,7 @@ def _sections(bands: list[list[_Placed]]) -> list[list[_Placed]]:
     """Join each band of several columns with those below it that keep to its gutters."""
     sections: list[list[_Placed]] = []
     columns: list[_Range] = []
-    own_columns = [_covered([shape.across for shape in band]) for band in bands]
+    own_columns = [_covered([_across(shape) for shape in band]) for band in bands]
     for index, (band, own) in enumerate(zip(bands, own_columns, strict=True)):
         shared = _covered(columns + own) if 1 < len(columns) <= _MOST_COLUMNS else []
         opens_next = (  # a subheading over the columns below is nearer to those
@@ -161,11 +177,11 @@ def _sections(bands: list[list[_Placed]]) -> list[list[_Placed]]:
 
 
 def _gap(above: list[_Placed], below: list[_Placed]) -> float:
-    return min(map(_top, below)) - max(shape.down[1] + shape.down[0] - _top(shape) for shape in above)
+    return min(map(_top, below)) - max([shape.bottom + shape.top - _top(shape) for shape in above])
 
 
 def _are_labelled_rows(bands: list[list[_Placed]], columns: list[list[_Placed]]) -> bool:
     """Whether each band has one narrow shape in the first column, and more beside it."""
-    labels, *others = [max(shape.across[1] - shape.across[0] for shape in column) for column in columns]
-    is_aligned = 1 < len(bands) == len(columns[0]) and all(len(band) > 1 for band in bands)
+    labels, *others = [max([shape.right - shape.left for shape in column]) for column in columns]
+    is_aligned = 1 < len(bands) == len(columns[0]) and min(map(len, bands)) > 1
     return is_aligned and labels < _WIDEST_LABEL * max(others)

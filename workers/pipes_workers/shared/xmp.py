@@ -50,7 +50,7 @@ def add_xmp(facts: Facts, packet: bytes, context: Context, stated: Container[str
         # Writers pad a packet with anything, so that it can be edited in place, and some garble its header's mark.
         body = packet.partition(b"?>")[2] if packet.startswith(b"<?xpacket begin") else packet
         root = parse_xml(body.partition(b"<?xpacket end")[0], context, "XMP")
-        for tag, value in _properties(root):
+        for tag, value in _properties(root) if context.wanted != "text" else ():
             namespace, _, name = tag.partition("}")
             if prefix := _PREFIXES.get(namespace):
                 value = _unescaped(value, stated) if value and "\\" in value else value

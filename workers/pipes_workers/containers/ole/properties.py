@@ -4,7 +4,7 @@ olefile reads these too, but leaves strings undecoded and gives up on a set at i
 """
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from pipes_core.model.events import Value
@@ -51,16 +51,23 @@ def ole_facts(ole: CompoundFile, context: Context) -> Facts:
     for stream in _STREAMS:
         if ole.exists(stream):
             with context.tolerating("properties"):
-                add_properties(facts, ole.read(stream))
+                data = ole.read(stream)
+                sets = _listed_sets(data)
+                if context.wanted != "text":
+                    _add_sets(facts, data, sets)
     return facts
 
 
-def add_properties(facts: Facts, stream: bytes) -> None:
-    """Add what a property set stream holds. Writers leave such streams empty or zeroed, which is no damage."""
+def _listed_sets(stream: bytes) -> Iterable[tuple[bytes, int]]:
+    """Each set's format identifier and offset. Writers leave such streams empty or zeroed, which is no damage."""
     if not stream.startswith(_BYTE_ORDER):
-        return
+        return ()
     (set_count,) = struct.unpack_from("<I", stream, _SET_LIST - 4)
-    for format_id, start in struct.iter_unpack("<16sI", stream[_SET_LIST : _SET_LIST + 20 * min(set_count, 2)]):
+    return struct.iter_unpack("<16sI", stream[_SET_LIST : _SET_LIST + 20 * min(set_count, 2)])
+
+
+def _add_sets(facts: Facts, stream: bytes, sets: Iterable[tuple[bytes, int]]) -> None:
+    for format_id, start in sets:
         properties = _PropertySet(stream[start:])
         if format_id == _USER_DEFINED:
             for identifier, name in properties.names():

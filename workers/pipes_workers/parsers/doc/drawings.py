@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pipes_core.model.blocks import Image, Paragraph, Role
 from pipes_core.parsing import Context, Embedded, ParseError
-from pipes_workers.containers.ole import escher
+from pipes_workers.containers.ole import escher, pictures
 from pipes_workers.containers.ole.escher import Properties, Record, record_at
 from pipes_workers.containers.ole.objects import embedded_object
 from pipes_workers.parsers.doc.fib import DocFile, Part
@@ -89,7 +89,7 @@ class Drawings:
             for record in escher.records(data, start + (1 + data[start]) * (mode == _AS_NAMED_SHAPE), end):
                 if record.kind == escher.SHAPE:
                     yield from _described(Properties(record.child(escher.PROPERTIES)), role)
-                elif picture := escher.picture(record, self._context, self._file.main):
+                elif picture := pictures.picture(record, self._context, self._file.main):
                     yield picture
         elif data.startswith(_METAFILE, start):
             yield Embedded(data[start:end], declared_type="image/wmf", inline=True)
@@ -127,7 +127,7 @@ class Drawings:
         if not data:
             return
         record = record_at(data, 0)
-        self._pictures = escher.stored_pictures(record, self._context, self._file.main)
+        self._pictures = pictures.stored_pictures(record, self._context, self._file.main)
         while record.end + 1 + escher.HEADER_SIZE <= len(data):
             record = record_at(data, record.end + 1)
             if all_shapes := record.child(escher.SHAPE_GROUP):

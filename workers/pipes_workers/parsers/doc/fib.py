@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pipes_core.parsing import ParseError, TruncatedError, UnsupportedError
 from pipes_workers.containers.ole import CompoundFile
+from pipes_workers.containers.ole.integers import number
 from pipes_workers.containers.ole.utf16 import wide_text
 from pipes_workers.shared.zeros import SECTOR
 
@@ -121,7 +122,8 @@ class DocFile:
 
     def pages(self, part: Part) -> list[int]:
         """2.8.5 and 2.8.6: the numbers of the pages that hold character or paragraph properties."""
-        numbers = [int.from_bytes(item, "little") & 0x3FFFFF for item in self.plc(part, 2 if self.is_old else 4)[1]]
+        data, size = self.part(part), 2 if self.is_old else 4
+        numbers = [number(data, at, size) & 0x3FFFFF for at in _item_offsets(data, size)]
         if self.is_old and numbers:  # Word 6 may list only the first of pages that follow each other
             (count,) = struct.unpack_from("<H", self.main, _OLD_PAGE_COUNTS + 2 * (part is Part.PARAGRAPH_PAGES))
             numbers += range(numbers[-1] + 1, numbers[-1] + 1 + count - len(numbers))
@@ -130,7 +132,7 @@ class DocFile:
     def has_blank_page(self) -> bool:
         """Whether a page of properties, which is as long as a sector (2.9.33), is all zeros."""
         numbers = self.pages(Part.CHARACTER_PAGES) + self.pages(Part.PARAGRAPH_PAGES)
-        return any(self.main.startswith(SECTOR, number * len(SECTOR)) for number in numbers)
+        return any(self.main.startswith(SECTOR, page * len(SECTOR)) for page in numbers)
 
     def _optional_stream(self, name: str) -> bytes:
         node = self.ole.node(name)
@@ -141,10 +143,14 @@ def plc(data: bytes, item_size: int) -> tuple[tuple[int, ...], list[bytes]]:
     """2.2.2: the positions that bound some items, and the items."""
     if len(data) < 4:
         return (), []
+    offsets = _item_offsets(data, item_size)
+    return struct.unpack_from(f"<{len(offsets) + 1}I", data), [data[at : at + item_size] for at in offsets]
+
+
+def _item_offsets(data: bytes, item_size: int) -> list[int]:
     count = (len(data) - 4) // (4 + item_size)
     start = 4 * (count + 1)
-    items = [data[start + index * item_size : start + (index + 1) * item_size] for index in range(count)]
-    return struct.unpack_from(f"<{count + 1}I", data), items
+    return [start + index * item_size for index in range(count)]
 
 
 def counted_string(data: bytes, offset: int) -> tuple[str, int]:
@@ -154,4 +160,4 @@ def counted_string(data: bytes, offset: int) -> tuple[str, int]:
 
 
 def after_string(data: bytes, offset: int) -> int:
-    return offset + 2 + 2 * int.from_bytes(data[offset : offset + 2], "little")
+    return offset + 2 + 2 * number(data, offset)

@@ -1,7 +1,6 @@
 """Fields ([MS-DOC] 2.8.25). A result is ordinary text; only a few instructions show something of their own."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from msgspec import Struct
 
 from pipes_workers.parsers.doc.fib import after_string, counted_string
 from pipes_workers.shared.word.marks import check_box
@@ -15,25 +14,27 @@ _STRINGS_BEFORE_CHOICES = 5
 _LONGEST_CHOICE = 255
 
 
-class FieldMarks(NamedTuple):
+class FieldMarks(Struct, gc=False):
     """The positions of its marks. One without a result has its separator at its end."""
 
     separator: int
     end: int
 
 
-def find_fields(text: str, controls: Iterable[int]) -> dict[int, FieldMarks]:
+def find_fields(text: str, controls: str) -> dict[int, FieldMarks]:
     """By the position of their beginning. Marks without a partner are left out, so that they can hide no text."""
     fields = {}
     open_fields: list[list[int]] = []
-    for at in controls if BEGIN in text else ():
+    at = text.find(BEGIN)
+    while at >= 0:
         if (mark := text[at]) == BEGIN:
             open_fields.append([at])
-        elif open_fields and mark in (_SEPARATOR, _END):
+        elif mark in (_SEPARATOR, _END):
             open_fields[-1].append(at)
             if mark == _END:
                 marks = open_fields.pop()
                 fields[marks[0]] = FieldMarks(marks[1], at)
+        at = controls.find("\0", at + 1) if open_fields else text.find(BEGIN, at + 1)
     return fields
 
 

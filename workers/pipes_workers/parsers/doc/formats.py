@@ -36,8 +36,6 @@ class CharacterFormat(Struct, frozen=True, gc=False):
     """Of a picture or a form field in the Data stream, or the number of an object's storage."""
     is_data: bool = False
     is_object: bool = False
-    is_special: bool = False
-    """Its text does not show as it is stored."""
 
 
 class ParagraphFormat(Struct, frozen=True, gc=False):
@@ -116,18 +114,14 @@ class Formats:
     def _character(self, found: Modifiers) -> CharacterFormat:
         if sprms.CHARACTER_STYLE in found:
             found = _applied(self._style(number(found, sprms.CHARACTER_STYLE)).character, found)
-        is_deleted = found.get(sprms.DELETED) in _ON
-        encoding = self._fonts.encoding(number(found, sprms.FONT, -1))
-        symbol = self._symbol(found[sprms.SYMBOL]) if sprms.SYMBOL in found else ""
         return CharacterFormat(
             _emphasis(found),
-            is_deleted,
-            encoding,
-            symbol,
+            found.get(sprms.DELETED) in _ON,
+            self._fonts.encoding(number(found, sprms.FONT, -1)),
+            self._symbol(found[sprms.SYMBOL]) if sprms.SYMBOL in found else "",
             number(found, sprms.PICTURE_LOCATION) if sprms.PICTURE_LOCATION in found else None,
             found.get(sprms.IS_DATA) in _ON,
             found.get(sprms.IS_OBJECT) in _ON,
-            bool(is_deleted or encoding or symbol),
         )
 
     def _symbol(self, operand: bytes) -> str:

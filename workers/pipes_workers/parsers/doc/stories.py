@@ -12,7 +12,8 @@ from pipes_workers.parsers.doc.drawings import Anchored, Drawings
 from pipes_workers.parsers.doc.fib import DocFile, Part, counted_string
 from pipes_workers.parsers.doc.lists import Lists
 from pipes_workers.parsers.doc.margins import margin_stories
-from pipes_workers.parsers.doc.text import DocText, StoredParagraph
+from pipes_workers.parsers.doc.paragraphs import Paragraphs, StoredParagraph, is_plain_row
+from pipes_workers.parsers.doc.text import DocText
 from pipes_workers.shared.word.decoded import CellShape, Decoded, RowBuilder, WordRow, is_blank, is_covered
 from pipes_workers.shared.word.mapping import story_pieces
 from pipes_workers.shared.word.marks import author_label
@@ -60,7 +61,7 @@ class Stories:
     def _decoded(self, story: range, role: Role | None, depth: int) -> Iterator[Decoded]:
         """2.4.3: a table is only paragraphs. Some end a cell, and one at the end of each row defines the row."""
         row: list[StoredParagraph] = []
-        for paragraph in self._text.paragraphs(story):
+        for paragraph in Paragraphs(self._text, story):
             form = paragraph.format
             if form.table_depth:
                 row.append(paragraph)
@@ -82,12 +83,7 @@ class Stories:
         self._context.progress()
         end = paragraphs[-1]
         shapes = _shapes(end.format.row_definition, _OLD_CELL_SIZE if self._file.is_old else _CELL_SIZE)
-        if (
-            len(paragraphs) > 1
-            and end.format.ends_row
-            and is_blank([end.content])
-            and all(map(_is_plain_cell, paragraphs))
-        ):  # as most rows are
+        if is_plain_row(paragraphs):
             return [WordRow([[cell.content] for cell in paragraphs[:-1]], shapes, end.format.is_header_row)]
         builder = RowBuilder()
         for paragraph in paragraphs:
@@ -121,12 +117,6 @@ class Stories:
                 yield from self._story(item, role, depth + 1)
             else:
                 yield item
-
-
-def _is_plain_cell(paragraph: StoredParagraph) -> bool:
-    form = paragraph.format
-    is_special = form.list_number or paragraph.anchors or paragraph.is_deleted
-    return paragraph.ends_cell and form.table_depth == 1 and not is_special
 
 
 def _comment_authors(file: DocFile, story: range) -> dict[int, str]:

@@ -11,7 +11,7 @@ from pipes_workers.shared.patterns import regex
 from pipes_workers.shared.word.marks import note_mark
 from pipes_workers.shared.xml import Element
 
-_SYMBOL_FONT = regex(f"w:{SYMBOL_FONT}".encode())
+_SYMBOL_FONT = regex(SYMBOL_FONT.encode())
 
 
 class DocxDocument:

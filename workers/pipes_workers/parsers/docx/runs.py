@@ -78,7 +78,7 @@ class RunReader:
 
     def _add_run(self, run: Element, builder: TextBuilder, link: str | None) -> None:
         styles, font = self.inherited
-        for child in run:
+        for child in run[:]:
             tag = child.tag
             if tag == RUN_PROPERTIES:
                 styles, font = self._document.styles.emphasis(child, self.inherited)

@@ -1,6 +1,7 @@
 """Decodes the paragraphs and table rows (17.4) of a story."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from pipes_core.model.blocks import Role
 from pipes_core.parsing import Piece, Place, TextBuilder
@@ -55,31 +56,28 @@ class StoryReader:
         self._depth = 0
 
     def pieces(self, elements: Iterable[Element], label: str = "") -> Iterator[Piece]:
-        return story_pieces(self._decoded(elements), self._place, label)
+        return story_pieces(chain.from_iterable(map(self._unit, elements)), self._place, label)
 
-    def _decoded(self, elements: Iterable[Element]) -> Iterator[Decoded]:
-        for element in elements:
-            tag = element.tag
-            if tag == PARAGRAPH:
-                yield from self._paragraph(list(element))
-            elif tag == ROW:
-                if "del" in (about := values(next(element.iterchildren(_ROW_PROPERTIES), ()))):
-                    self._runs.discard(element)
-                else:
-                    yield self._row(element, about)
-            elif tag == TABLE:
-                yield TABLE_END
-            elif tag == ALT_CHUNK:
-                yield from self._document.package.embedded(self._part, element.get(f"{R}id"), {})
-            else:
-                yield from self._paragraph([element])
+    def _unit(self, element: Element) -> Iterable[Decoded]:
+        tag = element.tag
+        if tag == PARAGRAPH:
+            return self._paragraph(element[:])
+        if tag == ROW:
+            return self._row(element)
+        if tag == TABLE:
+            return [TABLE_END]
+        if tag == ALT_CHUNK:
+            return self._document.package.embedded(self._part, element.get(f"{R}id"), {})
+        return self._paragraph([element])
 
     def _nested(self, content: Iterable[Element]) -> list[Decoded]:
         """What a cell or a text box holds. Past a depth that is only its text, which spares the stack."""
         if self._depth == DEEPEST_TABLE:
             return [WordParagraph(" ".join([t.text or "" for element in content for t in element.iter(TEXT)]).strip())]
         self._depth += 1
-        decoded = list(self._decoded(units(content)))
+        decoded: list[Decoded] = []
+        for element in units(content):
+            decoded += self._unit(element)
         self._depth -= 1
         return decoded
 
@@ -111,22 +109,28 @@ class StoryReader:
         anchored, leading, self._anchored, self._leading = self._anchored, self._leading, [], 0
         return [*anchored[:leading], paragraph, *anchored[leading:]]
 
-    def _row(self, row: Element, about: dict[str, str]) -> WordRow:
+    def _row(self, row: Element) -> list[Decoded]:
+        parts = row[:]
+        about = next((values(part) for part in parts if part.tag == _ROW_PROPERTIES), {})
+        if "del" in about:
+            self._runs.discard(row)
+            return []
         cells: list[list[Decoded]] = [[] for _ in range(min(integer(about.get("gridBefore")), _WIDEST_SPAN))]
         shapes = [_ONE_COLUMN] * len(cells)
-        for cell in _cells(row):
-            own = values(cell[0]) if len(cell) and cell[0].tag == _CELL_PROPERTIES else None
+        for cell in _cells(parts):
+            content = cell[:]
+            own = values(content[0]) if content and content[0].tag == _CELL_PROPERTIES else None
             if own and "cellDel" in own:
                 continue
             shapes.append(shape := _shape(own) if own else _ONE_COLUMN)
             # Unless it has text, a cell that is merged away is not read, so that it takes no list number.
             is_merged = shape.joins_left or shape.joins_above
             is_read = not is_merged or any((text.text or "").strip() for text in cell.iter("{*}t"))
-            cells.append(self._nested(cell) if is_read else [])
-        return WordRow(cells, shapes if shapes.count(_ONE_COLUMN) < len(shapes) else (), is_set(about, "tblHeader"))
+            cells.append(self._nested(content) if is_read else [])
+        return [WordRow(cells, shapes if shapes.count(_ONE_COLUMN) < len(shapes) else (), is_set(about, "tblHeader"))]
 
 
-def _cells(container: Element) -> Iterator[Element]:
+def _cells(container: Iterable[Element]) -> Iterator[Element]:
     for child in container:
         if child.tag == CELL:
             yield child

@@ -74,7 +74,7 @@ class StyleSheet:
         self, properties: Element, form: ParagraphStyle = PLAIN, style_id: str | None = None
     ) -> ParagraphStyle:
         """`form`, as changed by a paragraph's properties or by those of the style `style_id`."""
-        for child in properties:
+        for child in properties[:]:
             tag = child.tag
             if tag == _STYLE and style_id is None:
                 form = self._paragraph_style(child.get(VALUE))
@@ -90,7 +90,7 @@ class StyleSheet:
 
     def emphasis(self, properties: Element, form: RunStyle, *, is_style: bool = False) -> RunStyle:
         """`form`, as changed by a run's properties."""
-        for child in properties:
+        for child in properties[:]:
             if (tag := child.tag) not in _OF_RUNS:
                 continue
             if tag == _FONTS:

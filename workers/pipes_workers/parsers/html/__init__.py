@@ -17,7 +17,8 @@ def parse(source: Source, context: Context) -> Iterator[Item]:
     markup = decode_html(source.read_all(), charset_parameter(source.declared_type))
     tree = parse_html(markup, is_xml=(source.name or "").lower().endswith(".xhtml"))
     del markup
-    yield from page_facts(tree)
+    if context.wanted != "text":
+        yield from page_facts(tree)
     yield from page_items(tree, context, is_web_page=True)
 
 

@@ -73,16 +73,17 @@ class PageWalker:
         self._tables: list[OpenTable] = []
 
     def batches(self) -> Iterator[list[Block]]:
-        blocks, opener_of, text, effects = self._blocks, _OPENERS.get, self._text, self._effects
+        blocks, text, effects = self._blocks, self._text, self._effects
         elements = self.elements
         ancestors: list[tuple[LexborNode, Closer | None, Formatting, str, int]] = []
         font = ""  # of symbols
         node = self._body and self._body.first_child
         while True:
             while node is not None:
-                if (characters := node.text_content) is None:
-                    formatting, opener = text.formatting, opener_of(node.tag)
-                    closer = opener(self, node) if opener else None
+                characters: str | None = node.text_content
+                if characters is None:
+                    formatting, opener = text.formatting, _OPENERS.get(node.tag)
+                    closer = None if opener is None else opener(self, node)
                     if closer is not False:
                         ancestors.append((node, closer, formatting, font, len(blocks) + text.has_text))
                         if effects and (font or node.mem_id in effects):
@@ -97,7 +98,7 @@ class PageWalker:
             if not ancestors:
                 break
             node, closer, text.formatting, font, start = ancestors.pop()
-            if closer:
+            if closer is not None:
                 closer()
                 if elements is not None:
                     if len(blocks) > start:
@@ -116,7 +117,7 @@ class PageWalker:
         for kind in effect.styles:
             # On a block or a cell, `vertical-align` does not raise or lower the text.
             if kind == "strike" or node.tag not in _BOXES:
-                self.style(node, kind)
+                self._add_style(kind)
         return font if effect.font is None else effect.font
 
     def _take_batches(self) -> Iterator[list[Block]]:
@@ -140,7 +141,7 @@ class PageWalker:
         """End the paragraph. Within a heading, a list item or code, only start a new line."""
         text = self._text
         if text.has_text:
-            if self._in_heading or self._in_code or (self._item and len(text) < _LONGEST_ITEM):
+            if self._in_heading or self._in_code or (self._item and text.length < _LONGEST_ITEM):
                 text.gap = "\n"
             else:
                 self._end_block()
@@ -169,8 +170,7 @@ class PageWalker:
         return False
 
     def division(self, node: LexborNode) -> Opened:
-        if self._text.has_text:
-            self._boundary()
+        self._boundary()
         return self._boundary
 
     def control(self, node: LexborNode) -> Opened:
@@ -214,11 +214,14 @@ class PageWalker:
         self._blocks.append(Rule())
         return False
 
-    def style(self, node: LexborNode, kind: SpanKind) -> Opened:
+    def style(self, node: LexborNode) -> Opened:
+        self._add_style(_STYLES[node.tag or ""])
+        return None
+
+    def _add_style(self, kind: SpanKind) -> None:
         styles, link = self._text.formatting
         if kind not in styles and not (kind == "code" and self._in_code):
             self._text.formatting = (*styles, kind), link
-        return None
 
     def link(self, node: LexborNode) -> Opened:
         address = self._address(node.attrs.get("href"))
@@ -337,6 +340,6 @@ _ELEMENTS: dict[str, _Opener] = {
 _STYLES: dict[str, SpanKind] = STYLES | {"kbd": "code", "samp": "code", "cite": "italic", "ins": "underline"}
 _OPENERS: dict[str | None, _Opener] = {
     **{tag: opener for tags, opener in _ELEMENTS.items() for tag in tags.split()},
-    **{tag: partial(PageWalker.style, kind=kind) for tag, kind in _STYLES.items()},
+    **dict.fromkeys(_STYLES, PageWalker.style),
     **{f"h{level}": partial(PageWalker.heading, level=level) for level in range(1, 7)},
 }

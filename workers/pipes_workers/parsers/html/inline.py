@@ -13,16 +13,17 @@ _SPACE = " \t\n\r\f"
 _SPACES = regex(r"  +")
 
 
-class InlineText(TextBuilder):
-    __slots__ = ("_indent", "_last_formatting", "formatting", "gap", "has_text")
-
+class InlineText:
     def __init__(self) -> None:
-        super().__init__()
         self.formatting = PLAIN
         self.has_text = False
         self.gap = ""
         """The space or line break that is written if more text follows."""
-        self._last_formatting = PLAIN
+        self.length = 0
+        self._builder = TextBuilder()
+        self._run: list[str] = []
+        """The latest pieces, which have one formatting, and go to the builder together."""
+        self._run_formatting = PLAIN
         self._indent = ""
 
     def write(self, source: str) -> None:
@@ -37,16 +38,9 @@ class InlineText(TextBuilder):
         formatting = self.formatting
         if not self.has_text:
             self.has_text = True
-        elif gap := self.gap or (source[0] in _SPACE and " "):
-            if formatting is self._last_formatting or formatting is PLAIN:
-                text = gap + text
-            else:
-                self.add(gap, *_in_common(formatting, self._last_formatting))
-        if formatting is not self._last_formatting:
-            self._last_formatting = styles, link = formatting
-            self._restyle(styles, link)
-        self._pieces.append(text)
-        self._length += len(text)
+        elif gap := self.gap or (" " if source[0] in _SPACE else ""):
+            self._add(gap, _in_common(formatting, self._run_formatting))
+        self._add(text, formatting)
         self.gap = " " if source[-1] in _SPACE else ""
 
     def write_verbatim(self, source: str) -> None:
@@ -56,20 +50,35 @@ class InlineText(TextBuilder):
             text = source.lstrip()
             self._indent = (self._indent + source[: len(source) - len(text)]).rpartition("\n")[2]
         if text:
-            self.add(text, *self.formatting)
-            self.has_text, self._last_formatting = True, self.formatting
+            self._add(text, self.formatting)
+            self.has_text = True
         self.gap = ""
 
     def finish(self) -> tuple[str, tuple[Span, ...]]:
-        """As `take`, but the first line of verbatim text keeps its indentation."""
-        self.has_text, self.gap, self._last_formatting = False, "", PLAIN
-        if not self._indent:
-            return self.take()
-        (text, spans), indent, self._indent = self.take(), self._indent, ""
-        return (indent + text, shifted(spans, len(indent))) if text else (text, spans)
+        """The text without the white space around it, but for the indentation of verbatim text, and its spans."""
+        run, self._run = "".join(self._run), []
+        spans: tuple[Span, ...] = ()
+        if self._run_formatting is PLAIN and len(run) == self.length:
+            text = run.strip()
+        else:
+            self._builder.add(run, self._run_formatting[0], self._run_formatting[1])
+            text, spans = self._builder.take()
+        indent = self._indent
+        self.has_text, self.gap, self.length, self._run_formatting, self._indent = False, "", 0, PLAIN, ""
+        return (indent + text, shifted(spans, len(indent))) if indent and text else (text, spans)
+
+    def _add(self, text: str, formatting: Formatting) -> None:
+        if formatting is not self._run_formatting:
+            if self._run:
+                self._builder.add("".join(self._run), self._run_formatting[0], self._run_formatting[1])
+            self._run, self._run_formatting = [], formatting
+        self._run.append(text)
+        self.length += len(text)
 
 
 def _in_common(one: Formatting, other: Formatting) -> Formatting:
-    if other is PLAIN:
+    if one is other:
+        return one
+    if one is PLAIN or other is PLAIN:
         return PLAIN
     return tuple([style for style in one[0] if style in other[0]]), one[1] if one[1] == other[1] else None

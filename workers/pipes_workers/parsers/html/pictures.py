@@ -31,7 +31,8 @@ def page_items(
     """
     shown = set() if shown is None else shown
     walker = PageWalker(tree, context, sheets)
-    for blocks in batches_with_roles(tree, walker) if is_web_page else walker.batches():
+    uses_roles = is_web_page and (context.wanted != "text" or context.settings.omit)
+    for blocks in batches_with_roles(tree, walker) if uses_roles else walker.batches():
         yield from _placed(blocks, member, shown)
     for markup in walker.frames:
         yield Embedded(markup.encode(), declared_type="text/html; charset=utf-8", inline=True)

@@ -21,7 +21,8 @@ _XML_SYNTAX = regex(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<([A-Za-z][\w:.-]*+)[^<>]*+(?
 _FRAME_TAG = regex(r"<(/?)(?:frameset|noframes)\b[^<>]*>|<frame\b([^<>]*)>", re.IGNORECASE)
 
 _TAG = regex(r"<(/?)([A-Za-z][^\s/<>]*+)[^<>]*+>")
-_TAG_NAME = regex(r"<(/?[A-Za-z][^\s/<>]*+)")
+# It passes over the most frequent harmless tags, for speed.
+_TAG_NAME = regex(r"<(/?+(?!(?:[ap]|t[dr]|li|br)[ >])[A-Za-z][^\s/<>]*+)")
 _HARMLESS_IF_OPEN = NEED_NO_END_TAG | {"a", "script", "style", "table"}  # these do not slow the tree builder
 _DEEPEST = 512  # where browsers, too, stop nesting
 _TAGS_WORTH_CHECKING = 1 << 14

@@ -8,12 +8,10 @@ from msgspec.structs import replace
 
 from pipes_core.model.blocks import (
     MAX_CELL_SPAN,
-    MAX_HEADING_LEVEL,
     MAX_LIST_DEPTH,
     Block,
     Cell,
     Heading,
-    ListItem,
     Paragraph,
     Role,
     Table,
@@ -21,10 +19,13 @@ from pipes_core.model.blocks import (
 )
 from pipes_core.parsing import Embedded, Piece, TextBuilder, table_blocks
 from pipes_core.parsing.cells import as_cell, cell_lines, joined
+from pipes_core.parsing.pieces import unless_repeated
 from pipes_core.parsing.spans import prefixed
 from pipes_workers.shared.patterns import regex
 from pipes_workers.shared.sheet_layout import SparseRow, sheet_blocks
 from pipes_workers.shared.text.numbering import BULLET, format_number
+from pipes_workers.shared.word.decoded import WordParagraph
+from pipes_workers.shared.word.mapping import story_pieces
 
 _HEADING_NAME = regex(r"(?:.*paragraphstyle-)?(?:Title|Heading(?: ([1-9]))?(?: Red)?)")
 
@@ -48,23 +49,20 @@ class ParagraphStyle(NamedTuple):
     restart: int = 0
 
 
-class ParagraphBuilder:
+class TextParagraphs:
     """Builds the paragraphs of one text, and counts its lists."""
 
     def __init__(self) -> None:
         self.text = TextBuilder()
         self._counts: dict[int, tuple[ListLabel, int]] = {}
 
-    def take(self, style: ParagraphStyle) -> Iterator[Block]:
+    def take(self, style: ParagraphStyle) -> Iterator[Piece]:
         text, spans = self.text.take()
         if not text:
             return
         depth = min(style.depth, MAX_LIST_DEPTH)
-        marker = self._marker(style.label, depth, style.restart) if style.label else None
-        if style.heading_level:
-            yield Heading(*prefixed(marker, text, spans), level=min(style.heading_level, MAX_HEADING_LEVEL))
-        else:
-            yield ListItem(text, spans, depth=depth, marker=marker) if style.label else Paragraph(text, spans)
+        marker = self._marker(style.label, depth, style.restart) if style.label else ""
+        yield from story_pieces([WordParagraph(text, spans, "plain", style.heading_level, marker, depth)], {})
 
     def _marker(self, label: ListLabel, depth: int, restart: int) -> str | None:
         counts = self._counts = {at: count for at, count in self._counts.items() if at <= depth}
@@ -91,6 +89,11 @@ def placed(
             yield Paragraph(piece.text, piece.spans, slide=slide, sheet=sheet, role=role)
         else:
             yield replace(piece, slide=slide, sheet=sheet, role=piece.role or role)
+
+
+def margins(texts: Iterable[Iterable[Piece]], role: Role, seen: set[str]) -> Iterator[Piece]:
+    for pieces in texts:
+        yield from unless_repeated(placed(pieces, role=role), seen)
 
 
 def with_prefix(prefix: str, pieces: Iterable[Piece]) -> Iterator[Piece]:

@@ -45,12 +45,12 @@ def parse(source: Source, context: Context) -> Iterator[Item]:
     stream = source.stream()
     stream.read(prefix.end())
     headers, body = read_headers(line_chunks(_limited(stream.read, int(prefix[1])) if prefix[1] else stream.read))
-    message_info = headers.message_info()
+    message_info = headers.message_info(with_others=context.wanted == "everything")
     if context.media_type == "multipart/related" and "to" not in message_info.addresses:
         message_info.addresses.clear()  # the "sender" of a saved page is the browser
         yield from message_info.facts()
     else:
-        yield from message_info.items()
+        yield from message_info.items(with_facts=context.wanted != "text")
     yield from _PartReader(context).part(headers, body, _PartPosition())
 
 
@@ -162,7 +162,7 @@ class _PartReader:
         if where.wants_plain or follows_html:
             raw, charset = data(), parameters.get("charset")
             pieces = [decode(raw, charset)] if isinstance(raw, bytes) else decoded_pieces(raw, charset)
-            texts = regrouped((piece.replace("\r\n", "\n") for piece in pieces), "\n\n")
+            texts = regrouped((piece.replace("\r\n", "\n") if "\r" in piece else piece for piece in pieces), "\n\n")
             if parameters.get("format", "").lower() == "flowed":
                 texts = (unflowed(text, parameters.get("delsp", "").lower() == "yes") for text in texts)
             yield from _yield_or_hold(filter(None, map(text_blocks, texts)), where)

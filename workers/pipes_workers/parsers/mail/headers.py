@@ -8,7 +8,6 @@ import re
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 from itertools import chain
-from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
 
 from pipes_workers.parsers.mail.chunks import Chunks
@@ -26,11 +25,11 @@ _FIELD = regex(rb"\r?\n([!-9;-~]++)[ \t]*+:([^\n]*+(?:\n[ \t][^\n]*+)*+)")
 _STRAY_LINE = regex(rb"\r?\n(?!--)[^\r\n][^\n]*+(?=\n[\w-]++:)")
 _BLANK_LINE = regex(rb"\n\r?\n")
 _ENCODED_WORD = regex(r"=\?([^?*\s]++)[^?\s]*+\?([bq])\?([^?]*+)\?=(?:\s++(?==\?[^?\s]++\?[bq]\?))?", re.IGNORECASE)
-_QUOTED = r'"(?:[^"\\]|\\.)*+"?'
-_PARAMETER = regex(rf"[;\s]([\w.-]++)(?:\*(\d{{1,4}}))?(\*)?\s*+=\s*+({_QUOTED}|(?:(?!\s[\w-]++=)[^;])*+)")
+_QUOTED = r'"(?:[^"\\]++|\\.)*+"?'
+_PARAMETER = regex(rf"[;\s]([\w.-]++)(?:\*(\d{{1,4}}))?(\*)?\s*+=\s*+({_QUOTED}|(?:[^;\s]++|(?!\s[\w-]++=)\s)*+)")
 _MEDIA_TYPE = regex(r"[\w.+-]++(?:/[\w.+-]++)?")
 _ESCAPE = regex(r'\\([\\"])')
-_ADDRESS = regex(rf'(?:{_QUOTED}|=\?[^?\s]++\?.\?[^?]*+\?=|\([^()]*+\)|[^,;"])++')
+_ADDRESS = regex(rf'(?:[^,;"=(]++|{_QUOTED}|=\?[^?\s]++\?.\?[^?]*+\?=|\([^()]*+\)|[=(])++')
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _DATE = regex(
     rf"\b(\d\d?)[\s-]++({'|'.join(_MONTHS)})[a-z]*+[\s,-]++(\d{{2,4}}),?\s++(?:at )?(\d\d?):(\d\d?)(?::(\d\d?))?"
@@ -40,13 +39,6 @@ _ZONES = {  # RFC 5322, 4.3
     "ut": 0, "utc": 0, "gmt": 0, "z": 0, "edt": -4, "est": -5, "cdt": -5, "cst": -6, "mdt": -6, "mst": -7,
     "pdt": -7, "pst": -8,
 }  # fmt: skip
-
-
-class Parameterized(NamedTuple):
-    """A value such as `text/plain; charset=utf-8`."""
-
-    value: str
-    parameters: dict[str, str]
 
 
 class Headers:
@@ -59,17 +51,19 @@ class Headers:
     def get(self, name: str) -> str:
         return self._first.get(name, "")
 
-    def parameterized(self, name: str) -> Parameterized:
-        text = self.get(name)
+    def parameterized(self, name: str) -> tuple[str, dict[str, str]]:
+        """A value such as `text/plain; charset=utf-8`, and its parameters."""
+        if not (text := self._first.get(name)):
+            return "", {}
         value = _MEDIA_TYPE.search(text.partition(";")[0])
-        return Parameterized(value[0].lower() if value else "", _parameters(text) if "=" in text else {})
+        return value[0].lower() if value else "", _parameters(text) if "=" in text else {}
 
-    def message_info(self) -> MessageInfo:
+    def message_info(self, with_others: bool = True) -> MessageInfo:
         head = MessageInfo(decoded_words(self.get("subject")), _date(self.get("date")))
         for name, value in self.fields:
             if name in _ADDRESS_FIELDS:
                 head.addresses.setdefault(name, []).extend(filter(None, map(_address, _ADDRESS.findall(value))))
-            elif name != "subject" and not name.startswith(_TECHNICAL_HEADERS):
+            elif with_others and name != "subject" and not name.startswith(_TECHNICAL_HEADERS):
                 head.others.append((name, decoded_words(value)))
         return head
 
@@ -115,7 +109,10 @@ def _unfolded(value: bytes) -> str:
 
 
 def _unquoted(text: str) -> str:
-    return _ESCAPE.sub(r"\1", text[1:].removesuffix('"')) if text.startswith('"') else text
+    if not text.startswith('"'):
+        return text
+    text = text[1:].removesuffix('"')
+    return _ESCAPE.sub(r"\1", text) if "\\" in text else text
 
 
 def _address(text: str) -> str:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
 from itertools import chain
 
 from pipes_core.parsing import Context, Embedded, Item
@@ -35,5 +34,9 @@ def parse(source: Source, context: Context) -> Iterator[Item]:
 
 
 def _message(chunks: Chunks) -> Embedded:
-    unquoted = (_QUOTED_FROM.sub(rb"\n\1", chunk) if b">From " in chunk else chunk for chunk in chunks)
-    return Embedded(partial(content, without_first_break(unquoted)), declared_type="message/rfc822")
+    return Embedded(lambda: content(without_first_break(map(_unquoted, chunks))), declared_type="message/rfc822")
+
+
+def _unquoted(chunk: bytes) -> bytes:
+    """The search for a single byte is by far the quickest."""
+    return _QUOTED_FROM.sub(rb"\n\1", chunk) if b">" in chunk and b">From " in chunk else chunk

@@ -38,9 +38,10 @@ class MessageInfo(Struct):
             facts.add(f"mail:{name}", value)
         return facts
 
-    def items(self) -> Iterator[Item]:
+    def items(self, with_facts: bool = True) -> Iterator[Item]:
         """The metadata, then the lines that a mail program shows above the body."""
-        yield from self.facts()
+        if with_facts:
+            yield from self.facts()
         lines = [(name, ", ".join(self.addresses.get(name, ()))) for name in _SHOWN]
         date = iso_date(self.date) if isinstance(self.date, datetime) else self.date
         builder = TextBuilder()

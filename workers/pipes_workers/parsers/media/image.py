@@ -29,23 +29,24 @@ _PNG_FIELDS: dict[str, Field] = {
 
 def parse(source: Source, context: Context) -> Iterator[Item]:
     kind = next((name for name in context.media_types.lineage(context.media_type) if name in READERS), None)
-    header, facts = Header(), Facts()
+    header = Header()
     # Odd metadata is common and costs no content, so it is reported to a context that nobody reads.
     unheard = Context(settings=context.settings, media_types=context.media_types, budget=context.budget)
     if kind:
         with unheard.tolerating("header"):
             READERS[kind](source, header)
-        _add_facts(facts, header, unheard)
     if header.size is None:
         context.report(Reason.NO_PARSER, f"no parser reads this kind of {context.media_type}")
-    yield from facts
+    may_hold_text = bool(header.size and _may_hold_text(header.size[0], header.size[1], context))
+    if context.wanted == "everything" or (context.wanted == "chunks" and (may_hold_text or kind in _DRAWN_TEXT)):
+        yield from _facts(header, unheard)
     if kind in _DRAWN_TEXT:
         data = source.read_all()
         if text := _DRAWN_TEXT[kind](data):
             yield Paragraph(text)
         if kind == "image/emf":
             yield from (Embedded(pdf, declared_type="application/pdf") for pdf in emf_pdfs(data))
-    elif header.size and _may_hold_text(header.size[0], header.size[1], context):
+    elif may_hold_text:
         if kind in _NOT_DECODED:
             context.report(Reason.NEEDS_OCR, f"OCR does not read {kind}; convert it to JPEG")
         elif kind in _READ_BY_OCR and (why := why_no_ocr(context)):
@@ -63,8 +64,9 @@ def _may_hold_text(width: int, height: int, context: Context) -> bool:
     return context.placement != "preview" and may_hold_passage(width, height)
 
 
-def _add_facts(facts: Facts, header: Header, context: Context) -> None:
+def _facts(header: Header, context: Context) -> Facts:
     """The camera knows best when a picture was taken, and an editor's XMP knows best what it shows."""
+    facts = Facts()
     if header.size:
         facts.set("width", header.size[0])
         facts.set("height", header.size[1])
@@ -86,3 +88,4 @@ def _add_facts(facts: Facts, header: Header, context: Context) -> None:
             facts.set(_PNG_FIELDS[key], text)
         else:
             facts.add("image:comment" if key == "Comment" else f"custom:{key}", text)
+    return facts

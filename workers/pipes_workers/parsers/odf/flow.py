@@ -40,6 +40,7 @@ class Flow:
         recurs = styles is not document.styles or place.get("role") in ("header", "footer")
         self._runs = RunReader(styles, self._anchor, on_every_page=recurs)
         self._anchored: list[Decoded] = []
+        self._builders: list[ParagraphBuilder] = []  # idle ones; a paragraph may anchor others
         self._cell_font: str | None = None
         self.shapes = ShapeReader(document, place, self.pieces)
 
@@ -91,10 +92,11 @@ class Flow:
             if depth is None and look.list_style != "" and element.get(f"{TEXT}is-list-header") != "true":
                 marker = self._advance(self._counter("style", OUTLINE), OUTLINE, level - 1, element) or ""
         outer, self._anchored = self._anchored, []
-        builder = ParagraphBuilder()
+        builder = self._builders.pop() if self._builders else ParagraphBuilder()
         emphasis = tuple(kind for kind in look.emphasis if kind in FUSING) if level else look.emphasis
         self._runs.add(element, builder, emphasis, self._cell_font if look.font is None else look.font)
         anchored, self._anchored = self._anchored, outer
+        self._builders.append(builder)
         return [builder.paragraph(look.kind, level, marker, depth or 0), *anchored]
 
     def _list(self, element: Element, depth: int, style: str | None, counter: ListCounter | None) -> Iterator[Decoded]:

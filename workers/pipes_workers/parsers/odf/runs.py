@@ -41,7 +41,7 @@ class RunReader:
     ) -> None:
         if text := element.text:
             builder.add(collapsed(symbol_text(text, font) if font else text), emphasis, link)
-        for child in element:
+        for child in element[:]:
             tag = child.tag
             if tag == _SPAN:
                 look = self._styles.look("text", child.get(TEXT_STYLE))

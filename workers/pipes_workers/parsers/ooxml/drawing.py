@@ -31,11 +31,12 @@ class Drawing:
 
     def pieces(self, elements: Iterable[Element]) -> Iterator[Piece]:
         for element in elements:
-            if (name := local_name(element)) not in _WITHOUT_CONTENT:
-                yield from self.element(element, name)
+            yield from self.element(element, local_name(element))
 
     def element(self, element: Element, name: str) -> Iterable[Piece]:
         """What one element holds. A host adds its own kinds here."""
+        if name in _WITHOUT_CONTENT:
+            return ()
         match name:
             case "sp":
                 return self.shape(element, {})
@@ -53,7 +54,7 @@ class Drawing:
                 return self.package.embedded(self.part, element.get(f"{R}id"), self.place)
             case "AlternateContent":
                 return self.pieces(chosen(element))
-        return self.pieces(element) if len(element) else ()
+        return self.pieces(inner) if (inner := element[:]) else ()
 
     def shape(self, shape: Element, bullets: Bullets) -> list[Block]:
         properties = properties_of(shape)
@@ -119,7 +120,10 @@ def properties_of(shape: Element) -> Element | None:
 
 
 def alternative_text(properties: Element | None) -> str:
-    return "" if properties is None else description(properties.get("descr")) or description(properties.get("title"))
+    if properties is None:
+        return ""
+    text, title = properties.get("descr"), properties.get("title")
+    return description(text) or description(title) if text or title else ""
 
 
 def description(text: str | None) -> str:

@@ -16,7 +16,7 @@ def equation_text(element: Element) -> str:
         return element.text or ""
     if name.endswith("Pr") or name in _LEFT_OUT:
         return ""
-    children = [(local_name(child), equation_text(child)) for child in element]
+    children = [(local_name(child), equation_text(child)) for child in element[:]]
     texts = [text for _, text in children if text]
     parts = dict(children)
     base, script = parts.get("e", ""), scripts(parts.get("sub"), parts.get("sup"))
@@ -46,6 +46,8 @@ def equation_text(element: Element) -> str:
             return grouped(base) + ("\N{COMBINING OVERLINE}" if is_above else "\N{COMBINING LOW LINE}")
     if name in _SEPARATORS:
         return _SEPARATORS[name].join(texts)
+    if len(texts) < 2:
+        return "".join(texts)
     return in_a_row((text, kind in ("f", "func"), kind not in _TEXT) for kind, text in children)
 
 

@@ -83,10 +83,11 @@ class Package:
     def relationships(self, part: str) -> dict[str, Relationship]:
         """By their ids. A target need not exist."""
         if part not in self._relationships:
-            found = self._relationships[part] = {}
-            if (name := _relationships_part(part)) in self:
+            self._relationships[part] = {}
+            folder, slash, base = part.rpartition("/")
+            if (name := f"{folder}{slash}_rels/{base}.rels") in self.archive:
                 with self.context.tolerating(name):
-                    found |= self._read_relationships(name, part.rpartition("/")[0])
+                    self._relationships[part] = self._read_relationships(name, folder)
         return self._relationships[part]
 
     def target(self, part: str, identifier: str | None) -> str | None:
@@ -144,7 +145,9 @@ class Package:
             part = next((targets[kind] for kind in kinds if kind in targets), customary_name)
             if part in self:
                 with self.context.tolerating(part):
-                    add(facts, self.xml(part))
+                    root = self.xml(part)
+                    if self.context.wanted != "text":
+                        add(facts, root)
         return facts
 
     def claim(self, part: str) -> bool:
@@ -172,33 +175,27 @@ class Package:
         return Embedded(content, name, inline=inline, slide=place.get("slide"), sheet=place.get("sheet"))
 
     def _holds(self, target: str) -> bool:
-        if target in self:
+        if target in self.archive:
             return True
         if "." in posixpath.basename(target):  # Office writes "NULL" for a picture that it never had
             self.context.report(Reason.CORRUPT, f"the part {target} is missing")
         return False
 
     def _existing(self, part: str) -> str:
-        if part not in self:
+        if part not in self.archive:
             raise ParseError(f"the part {part} is missing")
         return part
 
     def _read_relationships(self, name: str, folder: str) -> dict[str, Relationship]:
         found = {}
         for element in parse_xml(self.archive.read(name), self.context, name):
-            about = dict(element.items())
-            kind, target = about.get("Type", "").rpartition("/")[2], about.get("Target", "")
-            if about.get("TargetMode") == "External" or kind == "hyperlink":
-                found[about.get("Id", "")] = Relationship(kind, target, external=True)
-            else:
-                found[about.get("Id", "")] = Relationship(kind, self.resolve(folder, target))
+            kind, target = element.get("Type", "").rpartition("/")[2], element.get("Target", "")
+            external = kind == "hyperlink" or element.get("TargetMode") == "External"
+            found[element.get("Id", "")] = Relationship(
+                kind, target if external else self.resolve(folder, target), external
+            )
         return found
 
 
 def open_package(source: Source, context: Context) -> Package:
     return Package(open_zip(source, context), context)
-
-
-def _relationships_part(part: str) -> str:
-    folder, slash, name = part.rpartition("/")
-    return f"{folder}{slash}_rels/{name}.rels"

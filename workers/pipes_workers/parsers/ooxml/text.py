@@ -57,18 +57,18 @@ class TextReader:
         """`inherited` holds the bullets that the shape takes from elsewhere, and `link` is that of the whole shape."""
         blocks: list[Block] = []
         bullets, numbers = inherited, None
-        for child in body:
+        for child in body[:]:
             if child.tag != _PARAGRAPH:
                 if len(child):
                     bullets = {**bullets, **list_bullets(child)}
                 continue
-            if not len(child):
+            if not (content := child[:]):
                 continue
-            self._add_runs(child, self._builder, link)
+            self._add_runs(content, self._builder, link)
             text, spans = self._builder.take()
             if not text:
                 continue
-            depth, level = _list_place(child[0], bullets)
+            depth, level = _list_place(content[0], bullets)
             if not numbers and level and level is not _PLAIN_BULLET:
                 numbers = _Numbers()
             marker = numbers.advance(depth, level or _PLAIN_BULLET) if numbers else None
@@ -80,8 +80,8 @@ class TextReader:
 
     def add_lines(self, body: Element, builder: TextBuilder) -> None:
         """Add all of a body, a line for each paragraph."""
-        for paragraph in body:
-            if paragraph.tag == _PARAGRAPH and self._add_runs(paragraph, builder, None):
+        for paragraph in body[:]:
+            if paragraph.tag == _PARAGRAPH and self._add_runs(paragraph[:], builder, None):
                 builder.add("\n")
 
     def table(self, table: Element) -> Iterator[Block]:
@@ -98,14 +98,14 @@ class TextReader:
 
     def _cell(self, cell: Element) -> str | Cell:
         builder = self._builder
-        for body in cell:
+        for body in cell[:]:
             self.add_lines(body, builder)
         if not cell.keys() or is_on(cell.get("hMerge")) or is_on(cell.get("vMerge")):
             return builder.take_cell()
         colspan, rowspan = (min(max(integer(cell.get(name)), 1), MAX_CELL_SPAN) for name in ("gridSpan", "rowSpan"))
         return builder.take_cell(colspan, rowspan)
 
-    def _add_runs(self, paragraph: Element, builder: TextBuilder, link: str | None) -> bool:
+    def _add_runs(self, paragraph: list[Element], builder: TextBuilder, link: str | None) -> bool:
         """Whether there was more than white space."""
         has_text = False
         for child in paragraph:
@@ -113,7 +113,7 @@ class TextReader:
             if tag in (_RUN, _FIELD):
                 styles: Styles = ()
                 target, fonts = link, None
-                for part in child:
+                for part in child[:]:
                     if part.tag != _TEXT:
                         styles = styles or run_styles(tuple(part.items()))
                         if len(part) and part.tag != _PROPERTIES:
@@ -129,7 +129,7 @@ class TextReader:
                 builder.add(text := equation_text(child).strip())
                 has_text = has_text or bool(text)
             elif tag == ALTERNATE_CONTENT and len(child):
-                has_text = self._add_runs(chosen(child), builder, link) or has_text
+                has_text = self._add_runs(chosen(child)[:], builder, link) or has_text
         return has_text
 
 
@@ -165,7 +165,7 @@ def list_bullets(style: Element) -> dict[int, Level | None]:
 
 
 def _bullet(properties: Element, depth: int) -> dict[int, Level | None]:
-    for mark in properties:
+    for mark in properties[:]:
         tag = mark.tag
         if tag == _NO_BULLET:
             return {depth: None}

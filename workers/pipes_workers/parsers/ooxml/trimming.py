@@ -26,21 +26,21 @@ def elements(prefix: str, *, empty: str, filled: str) -> re.Pattern[bytes]:
     """
     lone = rf"(?:{empty})(?=[ /]){_IN_TAG}+(?<=/)>"
     paired = rf"({filled})(?: {_IN_TAG}+(?<!/))?>(?>(?:[^<]*+<)+?(?=/?{prefix}:\1[\s/>]))/{prefix}:\1>"
-    return regex(f"<{prefix}:(?:{lone}(?:<{prefix}:{lone})*|{paired})".encode())
+    return regex(f"<{prefix}:(?:{lone}(?:<{prefix}:{lone})*+|{paired})".encode())
 
 
 # WordprocessingML
 _WORD_EMPTY = (
     "sz|szCs|lang|jc|spacing|tcW|bCs|iCs|color|ind|shd|vAlign|proofErr|noProof|bookmarkStart|bookmarkEnd|cnfStyle|kern|"
     "webHidden|rtl|hideMark|widowControl|keepNext|keepLines|trHeight|lastRenderedPageBreak|rsid|uiPriority|qFormat|"
-    "link|next|semiHidden|unhideWhenUsed|lvlJc"
+    "link|next|semiHidden|unhideWhenUsed|lvlJc|tblCellSpacing|contextualSpacing"
 )
 _WORD_FILLED = (
     'tcBorders|tcMar|tabs|pBdr|tblPr|tblPrEx|tblGrid|sectPr|sdtPr|latentStyles|docDefaults|style(?= w:type="table")'
 )
 _EMPTIED = regex(rb"<w:(rPr|pPr|tcPr|trPr)></w:\1>")  # most are empty by now
 # Only fonts of symbols bear on the text, unless a style sets one that another font may override.
-SYMBOL_FONT = "(?:ascii|hAnsi)=.(?:[Ss][Yy]|[Ww])"
+SYMBOL_FONT = "i=.(?:[Ss][Yy]|[Ww])"  # in the attribute `ascii` or `hAnsi`
 UNREAD_IN_WORD = (elements("w", empty=f"rFonts(?!{_IN_TAG}{SYMBOL_FONT})|{_WORD_EMPTY}", filled=_WORD_FILLED), _EMPTIED)
 UNREAD_IN_WORD_BUT_FONTS = (elements("w", empty=_WORD_EMPTY, filled=_WORD_FILLED), _EMPTIED)
 
@@ -49,7 +49,7 @@ _PLAIN_RUN = r'rPr(?=(?: (?:lang|altLang|sz|dirty|smtClean|err)="[-\w]*+")*/>)'
 _LAYS_DIAGRAM_OUT = f'(?={_IN_TAG} type="pres)'
 _EMPTY = (
     f"{_PLAIN_RUN}|latin(?! typeface=.(?:Sy|W))|cs|ea|bodyPr|lstStyle|endParaRPr|buFont|spPr|cNvSpPr|defRPr|tcPr|nvPr|"
-    f"cNvGrpSpPr|prSet|cxn{_LAYS_DIAGRAM_OUT}"
+    f"cNvGrpSpPr|chOff|chExt|effectLst|sldLayoutId|prSet|cxn{_LAYS_DIAGRAM_OUT}"
 )
 _FILLED = (
     "tcPr|endParaRPr|spcAft|spcBef|lnSpc|defRPr|bodyPr|cNvSpPr|style|timing|cNvGraphicFramePr|extLst|cxnSp|buClr|"

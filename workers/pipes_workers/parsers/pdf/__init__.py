@@ -9,7 +9,7 @@ from pipes_core.parsing import Context, Facts, Item
 from pipes_core.source import Source
 from pipes_workers.parsers.pdf.attachments import attachments
 from pipes_workers.parsers.pdf.bookmarks import read_bookmarks
-from pipes_workers.parsers.pdf.document import Document, RefusedError
+from pipes_workers.parsers.pdf.document import PdfFile, RefusedError
 from pipes_workers.parsers.pdf.layout.flow import Flow
 from pipes_workers.parsers.pdf.layout.running import title_key
 from pipes_workers.parsers.pdf.metadata import add_document_xmp, read_facts
@@ -43,7 +43,7 @@ def parse(source: Source, context: Context) -> Iterator[Item]:
         if len(flow.outline.met_bookmarks) < len(depths):  # otherwise the headings have said it all
             for start in range(0, len(bookmarks), _BOOKMARKS_PER_BATCH):
                 yield [*bookmarks[start : start + _BOOKMARKS_PER_BATCH]]
-        if has_damaged_stream(document, context):
+        if has_damaged_stream(document, pages.fonts.programs, context):
             context.report(Reason.CORRUPT, "a compressed stream is damaged, so text may be missing")
         facts = _page_facts(pages, document, context)
         if not document.is_small:  # the first page did not wait for this
@@ -53,7 +53,7 @@ def parse(source: Source, context: Context) -> Iterator[Item]:
         yield from figure_files(document, figures)
 
 
-def _pages(pages: PageReader, flow: Flow, document: Document, context: Context) -> Iterator[list[Block]]:
+def _pages(pages: PageReader, flow: Flow, document: PdfFile, context: Context) -> Iterator[list[Block]]:
     try:
         for number in shared_pages(range(1, document.page_count + 1)):
             context.progress()
@@ -65,19 +65,19 @@ def _pages(pages: PageReader, flow: Flow, document: Document, context: Context) 
     yield flow.finish()
 
 
-def open_document(source: Source, context: Context) -> Document:
+def open_document(source: Source, context: Context) -> PdfFile:
     try:
-        document = Document(source, context)
+        document = PdfFile(source, context)
     except RefusedError:
         from pipes_workers.parsers.pdf.salvage import rebuilt
 
-        return Document(Source(rebuilt(source.read_all(), context)), context)
+        return PdfFile(Source(rebuilt(source.read_all(), context)), context)
     if not lib.FPDF_DocumentHasValidCrossReferenceTable(document.handle) and is_cut_short(document):
         context.report(Reason.TRUNCATED, "the PDF is cut short")
     return document
 
 
-def _page_facts(pages: PageReader, document: Document, context: Context) -> Facts:
+def _page_facts(pages: PageReader, document: PdfFile, context: Context) -> Facts:
     facts = Facts()
     for number in range(1, max(pages.sizes, default=0) + 1):
         width, height = pages.sizes.get(number, (0.0, 0.0))

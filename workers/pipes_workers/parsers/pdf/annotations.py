@@ -5,7 +5,7 @@ from ctypes import c_float
 from msgspec import Struct
 
 from pipes_core.model.blocks import Block, Paragraph
-from pipes_workers.parsers.pdf.document import Document
+from pipes_workers.parsers.pdf.document import PdfFile
 from pipes_workers.parsers.pdf.layout.page import Box, Matrix, shown_box
 from pipes_workers.parsers.pdf.pdfium import Handle, lib, read_string
 
@@ -24,7 +24,7 @@ class Annotations(Struct):
 
 
 def read_annotations(
-    document: Document, page: Handle, number: int, to_shown: Matrix, known_fields: set[str]
+    document: PdfFile, page: Handle, number: int, to_shown: Matrix, known_fields: set[str]
 ) -> Annotations:
     """A field with several widgets is given once: `known_fields` holds the names of those that were."""
     found = Annotations()
@@ -49,7 +49,7 @@ def read_annotations(
     return found
 
 
-def _target(document: Document, annotation: Handle) -> str:
+def _target(document: PdfFile, annotation: Handle) -> str:
     action = lib.FPDFLink_GetAction(lib.FPDFAnnot_GetLink(annotation))
     return read_string(lib.FPDFAction_GetURIPath, document.handle, action, encoding="utf-8").strip() if action else ""
 
@@ -61,7 +61,7 @@ def _area(annotation: Handle) -> Box:
     return min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2)
 
 
-def _field(document: Document, widget: Handle, known_fields: set[str]) -> str | None:
+def _field(document: PdfFile, widget: Handle, known_fields: set[str]) -> str | None:
     # Loading the form is dear, and a widget that is its own field tells us whether that is worth it.
     if not (lib.FPDFAnnot_HasKey(widget, b"V") or lib.FPDFAnnot_HasKey(widget, b"Parent")):
         return None

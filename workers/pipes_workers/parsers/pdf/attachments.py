@@ -7,7 +7,7 @@ from functools import cache, partial
 from pipes_core.model.blocks import Box
 from pipes_core.model.events import Metadata
 from pipes_core.parsing import Context, Embedded
-from pipes_workers.parsers.pdf.document import Document
+from pipes_workers.parsers.pdf.document import PdfFile
 from pipes_workers.parsers.pdf.pdfium import Handle, lib, read_stream, read_string
 from pipes_workers.parsers.pdf.scan import count_embedded_files
 
@@ -16,7 +16,7 @@ Pinned = dict[int, list[tuple[int, Box]]]
 Files = dict[str | None, list[Callable[[], bytes]]]
 
 
-def attachments(document: Document, pinned: Pinned, context: Context) -> Iterator[Embedded]:
+def attachments(document: PdfFile, pinned: Pinned, context: Context) -> Iterator[Embedded]:
     """PDFium lists only the usual places, and one variant of each file. If the PDF has more, pypdf finds them."""
 
     @cache
@@ -48,7 +48,7 @@ def attachments(document: Document, pinned: Pinned, context: Context) -> Iterato
                 yield from (Embedded(file, name) for file in files[delivered[name] :])
 
 
-def _listed(document: Document, pinned: Pinned) -> Iterator[tuple[Handle, int | None, Box | None]]:
+def _listed(document: PdfFile, pinned: Pinned) -> Iterator[tuple[Handle, int | None, Box | None]]:
     """Each handle holds until the next is asked for."""
     for index in range(lib.FPDFDoc_GetAttachmentCount(document.handle)):
         if attachment := lib.FPDFDoc_GetAttachment(document.handle, index):

@@ -1,11 +1,11 @@
 """The document's outline (ISO 32000-1, 12.3.3)."""
 
 from pipes_core.model.blocks import MAX_LIST_DEPTH, ListItem
-from pipes_workers.parsers.pdf.document import Document
+from pipes_workers.parsers.pdf.document import PdfFile
 from pipes_workers.parsers.pdf.pdfium import lib, read_string
 
 
-def read_bookmarks(document: Document) -> list[ListItem]:
+def read_bookmarks(document: PdfFile) -> list[ListItem]:
     bookmarks = []
     seen = set()
     waiting = [(lib.FPDFBookmark_GetFirstChild(document.handle, None), 0)]

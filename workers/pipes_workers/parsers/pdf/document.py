@@ -31,7 +31,7 @@ class RefusedError(ParseError):
     """PDFium finds no pages in the file."""
 
 
-class Document:
+class PdfFile:
     def __init__(self, source: Source, context: Context) -> None:
         source.spool()
         self.size = source.size or 0

@@ -5,7 +5,7 @@ from ctypes import byref, c_int
 from pipes_core.model.events import Metadata
 from pipes_core.parsing import Context, Facts
 from pipes_core.parsing.facts import Field
-from pipes_workers.parsers.pdf.document import Document
+from pipes_workers.parsers.pdf.document import PdfFile
 from pipes_workers.parsers.pdf.pdfium import lib, read_string
 from pipes_workers.parsers.pdf.scan import info_keys, xmp_packet
 
@@ -20,11 +20,13 @@ _FIELDS: dict[bytes, Field] = {
 _EXTRAS = {b"Creator": "pdf:creator", b"Producer": "pdf:producer"}
 
 
-def read_facts(document: Document, context: Context, *, with_xmp: bool) -> Facts:
+def read_facts(document: PdfFile, context: Context, *, with_xmp: bool) -> Facts:
     """XMP comes first, as PDF 2.0 has it replace the Info dictionary. Finding it takes a pass over the file."""
     facts = Facts()
     if with_xmp:
         add_document_xmp(facts, document, context)
+    if context.wanted == "text":
+        return facts
     # Info joins in one string the names that XMP lists.
     has_authors = any(isinstance(item, Metadata) and item.authors for item in facts)
     for key, field in _FIELDS.items():
@@ -44,7 +46,7 @@ def read_facts(document: Document, context: Context, *, with_xmp: bool) -> Facts
     return facts
 
 
-def add_document_xmp(facts: Facts, document: Document, context: Context) -> None:
+def add_document_xmp(facts: Facts, document: PdfFile, context: Context) -> None:
     with context.tolerating("XMP"):
         if packet := xmp_packet(document, context):
             from pipes_workers.shared.xmp import add_xmp  # it imports lxml
@@ -52,5 +54,5 @@ def add_document_xmp(facts: Facts, document: Document, context: Context) -> None
             add_xmp(facts, packet, context, {_info(document, key) for key in (*_FIELDS, *_EXTRAS)})
 
 
-def _info(document: Document, key: bytes) -> str:
+def _info(document: PdfFile, key: bytes) -> str:
     return read_string(lib.FPDF_GetMetaText, document.handle, key)

@@ -6,18 +6,10 @@ from pipes_core.model.status import Reason
 from pipes_core.ocr import OcrUnavailableError
 from pipes_core.parsing import Context
 from pipes_workers.ocr.engines import ILLEGIBLE, why_no_ocr
+from pipes_workers.parsers.pdf.doubts import WHOLE_PAGE, Area, doubtful_areas, size_of
 from pipes_workers.parsers.pdf.layout.page import Content, Drawing
 from pipes_workers.parsers.pdf.pdfium import Handle
-from pipes_workers.parsers.pdf.unread import (
-    WHOLE_PAGE,
-    Area,
-    Spotter,
-    doubtful_areas,
-    own_resolution,
-    picture_of,
-    size_of,
-    without_words,
-)
+from pipes_workers.parsers.pdf.unread import Spotter, own_resolution, picture_of, without_words
 
 _LOWEST, _USUAL, _HIGHEST = 150, 220, 300  # dots an inch
 _MOST_PIXELS = 12_000_000  # but for a picture that has more: a phone's scan may claim to be a yard high

@@ -12,7 +12,7 @@ from pipes_workers.parsers.pdf.content.reader import read_content
 from pipes_workers.parsers.pdf.content.spacing import link
 from pipes_workers.parsers.pdf.content.tags import TaggedTables
 from pipes_workers.parsers.pdf.content.textpage import TextPage
-from pipes_workers.parsers.pdf.document import Document
+from pipes_workers.parsers.pdf.document import PdfFile
 from pipes_workers.parsers.pdf.layout.flow import Flow
 from pipes_workers.parsers.pdf.layout.page import moved
 from pipes_workers.parsers.pdf.ocr import PageOcr
@@ -22,15 +22,15 @@ _MOST_LINK_TESTS = 4_000_000
 
 
 class PageReader:
-    def __init__(self, document: Document, flow: Flow, context: Context) -> None:
+    def __init__(self, document: PdfFile, flow: Flow, context: Context) -> None:
         self.ocr = PageOcr(context)
         self.bare_links: dict[str, None] = {}
         """The targets of links that cover no text."""
         self.attached_files: Pinned = {}
         self.sizes: dict[int, tuple[float, float]] = {}
+        self.fonts = Fonts()
         self._document = document
         self._flow = flow
-        self._fonts = Fonts()
         self._tagged = TaggedTables()
         self._known_fields: set[str] = set()
         # groff parts some words only by spacing a pair of letters, which PDFium takes for no space.
@@ -43,7 +43,7 @@ class PageReader:
             self.sizes[number] = text.size
             if annotations.files:
                 self.attached_files[number] = annotations.files
-            content, lost = read_content(text, self._fonts, self._hides_spaces)
+            content, lost = read_content(text, self.fonts, self._hides_spaces)
             can_link = len(annotations.links) * (len(content.words) + len(annotations.links)) <= _MOST_LINK_TESTS
             for area, target in annotations.links:
                 if not (can_link and link(content.words, moved(area, text.to_frame), target, text)):

@@ -83,6 +83,6 @@ def read_stream(function: Callable[..., int], *arguments: object) -> bytes | Non
     size = c_ulong()
     if not function(*arguments, None, c_ulong(0), ctypes.byref(size)):
         return None
-    buffer = create_string_buffer(size.value)
-    function(*arguments, buffer, size, ctypes.byref(size))
-    return buffer.raw
+    if buffer := bytearray(size.value):
+        function(*arguments, ctypes.byref(ctypes.c_char.from_buffer(buffer)), size, ctypes.byref(size))
+    return bytes(buffer)

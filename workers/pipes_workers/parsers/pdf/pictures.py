@@ -12,7 +12,7 @@ from pipes_core.model.blocks import Box, Image
 from pipes_core.ocr import Raster
 from pipes_core.parsing import Embedded
 from pipes_workers.ocr.spotting import MOST_PIXELS, glance_size
-from pipes_workers.parsers.pdf.document import Document
+from pipes_workers.parsers.pdf.document import PdfFile
 from pipes_workers.parsers.pdf.pdfium import Handle, lib
 
 GREY, COLOUR = 1, 3  # bytes for each pixel
@@ -41,7 +41,7 @@ def drawn(page: Handle, box: Box, resolution: float, depth: int, with_annotation
     return Raster(pixels.raw, width, height)
 
 
-def figure_files(document: Document, figures: list[Image]) -> Iterator[Embedded]:
+def figure_files(document: PdfFile, figures: list[Image]) -> Iterator[Embedded]:
     """A figure may be made of many pictures, shapes and labels, so it is drawn as its page shows it."""
     for number, on_page in groupby(figures, lambda figure: figure.page or 1):
         with document.page(number - 1) as page:

@@ -10,7 +10,7 @@ from pypdf.generic import DictionaryObject, IndirectObject, NameObject, StreamOb
 
 from pipes_core.model.status import Reason
 from pipes_core.parsing import Context, EncryptedError
-from pipes_workers.parsers.pdf.document import Document
+from pipes_workers.parsers.pdf.document import PdfFile
 
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)
 
@@ -40,7 +40,7 @@ def rebuilt(data: bytes, context: Context) -> bytes:
     return output.getvalue()
 
 
-def embedded_files(document: Document, context: Context) -> dict[str | None, list[Callable[[], bytes]]]:
+def embedded_files(document: PdfFile, context: Context) -> dict[str | None, list[Callable[[], bytes]]]:
     """By name, every file that any object holds, in each of its variants for different systems."""
     reader = PdfReader(document.open(), password=document.password if document.is_encrypted else None)
     files: dict[str | None, list[Callable[[], bytes]]] = {}

@@ -2,14 +2,14 @@
 
 from pipes_core.model.blocks import Block, Paragraph
 from pipes_core.parsing import Context
-from pipes_workers.parsers.pdf.document import Document
+from pipes_workers.parsers.pdf.document import PdfFile
 from pipes_workers.parsers.pdf.pdfium import lib, read_stream
 from pipes_workers.shared.xml import local_name, parse_xml
 
 _DATA = "{http://www.xfa.org/schema/xfa-data/1.0/}data"
 
 
-def xfa_blocks(document: Document, context: Context) -> list[Block]:
+def xfa_blocks(document: PdfFile, context: Context) -> list[Block]:
     """The form's fixed text and captions, and then its values by name."""
     packets = []
     for index in range(lib.FPDF_GetXFAPacketCount(document.handle)):

@@ -1,20 +1,21 @@
 """A presentation's DocumentContainer ([MS-PPT] 2.4.1): which pages there are, and what they refer to."""
 
-from functools import lru_cache, partial
+from functools import partial
 
 from msgspec import Struct, field
 
 from pipes_core.model.status import Reason
 from pipes_core.parsing import Context, Embedded, ParseError
 from pipes_workers.containers.ole import escher
-from pipes_workers.containers.ole.escher import Record, record_at, records
+from pipes_workers.containers.ole.escher import Record, by_kind, record_at, records
+from pipes_workers.containers.ole.pictures import inflate, stored_pictures
 from pipes_workers.containers.ole.utf16 import terminated_text
 from pipes_workers.parsers.ppt import records as kinds
 from pipes_workers.parsers.ppt.footers import read_footers
 from pipes_workers.parsers.ppt.persist import read_directory
-from pipes_workers.parsers.ppt.records import by_kind, extension, strings
-from pipes_workers.parsers.ppt.styles import text_runs
+from pipes_workers.parsers.ppt.records import extension, strings
 from pipes_workers.parsers.ppt.zeros import is_overwritten
+from pipes_workers.shared.text.symbol_fonts import symbol_font
 from pipes_workers.shared.zeros import report_zeros
 
 _SLIDES, _MASTERS, _NOTES = 0, 1, 2  # 2.4.14: the instances of the three lists
@@ -57,14 +58,13 @@ class Deck:
         self.slide_footers = read_footers(parts.get((kinds.HEADERS_FOOTERS, _SLIDE_FOOTERS)))
         self.notes_footers = read_footers(parts.get((kinds.HEADERS_FOOTERS, _NOTES_FOOTERS)))
         self.outline_styles = _outline_styles(by_kind(parts.get((kinds.INFO_LIST, 0))).get(kinds.TAGS))
-        self.fonts = _font_names(by_kind(parts.get((kinds.ENVIRONMENT, 0))).get(kinds.FONT_LIST))
-        self.text_runs = lru_cache(text_runs)  # the cells of a table and the labels of a diagram are much alike
+        self.symbol_fonts = _symbol_fonts(by_kind(parts.get((kinds.ENVIRONMENT, 0))).get(kinds.FONT_LIST))
         self.links: dict[int, str] = {}
         self.objects: dict[int, Embedded] = {}
         if objects := parts.get((kinds.OBJECT_LIST, 0)):
             self._add_objects(objects)
         group = by_kind(parts.get((kinds.DRAWING_GROUP, 0))).get(escher.DRAWING_GROUP)
-        self.pictures = escher.stored_pictures(group, context, pictures) if group else {}
+        self.pictures = stored_pictures(group, context, pictures) if group else {}
 
     def container(self, page: DeckPage) -> Record:
         if page.offset is None:
@@ -108,7 +108,7 @@ class Deck:
             raise ParseError("the object is not where the directory says")
         if storage.instance != _COMPRESSED:
             return storage.body
-        return escher.inflate(storage.body[4:], storage.number(), self._context)
+        return inflate(storage.body[4:], storage.number(), self._context)
 
     def _salvaged(self) -> list[Record]:
         """The document's members, found without the directory, which is the first thing that a cut stream loses."""
@@ -136,10 +136,11 @@ def _is_notes_or_title_master(record: Record) -> bool:
     return record.kind == kinds.SLIDE and slide is not None and slide.number() == _TITLE_MASTER_LAYOUT
 
 
-def _font_names(listing: Record | None) -> dict[int, str]:
+def _symbol_fonts(listing: Record | None) -> dict[int, str]:
     """2.9.10: each atom begins with a name, and its instance is the font's number."""
     fonts = [record for record in listing.children() if record.kind == kinds.FONT] if listing else []
-    return {font.instance: terminated_text(font.body[:64]) for font in fonts}
+    names = {font.instance: terminated_text(font.body[:64]) for font in fonts}
+    return {number: name for number, name in names.items() if symbol_font(name)}
 
 
 def _outline_styles(tags: Record | None) -> dict[tuple[int, int], Record]:

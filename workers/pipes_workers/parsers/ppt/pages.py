@@ -15,14 +15,16 @@ from pipes_workers.containers.ole.escher import Properties, Record
 from pipes_workers.parsers.ppt import records as kinds
 from pipes_workers.parsers.ppt.deck import Deck, DeckPage
 from pipes_workers.parsers.ppt.footers import Footer, read_footers
-from pipes_workers.parsers.ppt.records import by_kind, extension, strings
+from pipes_workers.parsers.ppt.records import extension, strings
 from pipes_workers.parsers.ppt.tables import Edges, table_rows
 from pipes_workers.parsers.ppt.text import CENTER_TITLE, OTHER, TITLE, Line, ShapeText, link_target
 from pipes_workers.shared.patterns import regex
-from pipes_workers.shared.slide_order import Box, Shape, in_reading_order
+from pipes_workers.shared.slide_order import Box, in_reading_order
 
 Bullets = Mapping[int, Mapping[int, bool]]
 """For each type of text, the depths to which the master gives a bullet."""
+_Parts = dict[int, Record]
+"""The members of a container, by type."""
 
 # 2.13.21: PlaceholderEnum.
 _DATE, _SLIDE_NUMBER, _FOOTER, _HEADER = 7, 8, 9, 10
@@ -66,7 +68,7 @@ class PageReader:
     def read(self, parts: Mapping[int, Record]) -> None:
         own_footers = None if self._setting.is_master else parts.get(kinds.HEADERS_FOOTERS)
         self._add_footers(read_footers(own_footers) if own_footers else self._setting.footers)
-        drawing = by_kind(parts.get(kinds.DRAWING)).get(escher.DRAWING)
+        drawing = escher.by_kind(parts.get(kinds.DRAWING)).get(escher.DRAWING)
         if drawing and (members := drawing.children()):
             self._is_damaged = members[-1].is_cut
             self._add_group(members, 0)
@@ -86,27 +88,27 @@ class PageReader:
     def _add_group(self, members: list[Record], depth: int) -> None:
         """Add a group's shapes in stacking order, and then sort their blocks into reading order."""
         body, first, pending = self._body, len(self._body), members[::-1]
-        shapes: list[Shape] = []
+        shapes: list[tuple[_Parts, list[Piece]]] = []
         while pending:
             record, start = pending.pop(), len(body)
-            if record.kind == escher.SHAPE:
-                if _MAY_HAVE_CONTENT.search(record.data, record.start, record.end):
-                    self._add_shape(record)
+            if record.kind == escher.SHAPE and _MAY_HAVE_CONTENT.search(record.data, record.start, record.end):
+                parts = escher.by_kind(record)
+                self._add_shape(parts)
             elif record.kind == escher.SHAPE_GROUP and (inner := record.children()):
                 self._is_damaged |= inner[-1].is_cut
-                record = inner[0]  # the group's own shape
-                rest = self._add_table(inner) if _is_table(record) else inner
+                parts = escher.by_kind(inner[0])  # the group's own shape
+                rest = self._add_table(inner) if _is_table(parts) else inner
                 if depth < _DEEPEST_GROUP:
                     self._add_group(rest, depth + 1)
                 else:
                     pending += rest[::-1]
             if start < len(body):
-                shapes.append((_box(record), body[start:]))
-        body[first:] = in_reading_order(shapes)
+                shapes.append((parts, body[start:]))
+        if len(shapes) > 1:
+            body[first:] = in_reading_order([(_box(shape), pieces) for shape, pieces in shapes])
 
-    def _add_shape(self, shape: Record) -> None:
-        parts = shape.by_kind()
-        client = by_kind(parts.get(escher.CLIENT_DATA))
+    def _add_shape(self, parts: _Parts) -> None:
+        client = escher.by_kind(parts.get(escher.CLIENT_DATA))
         placeholder = _placeholder(client)
         if placeholder and self._setting.is_master:
             return
@@ -149,11 +151,11 @@ class PageReader:
         cells: list[tuple[Edges, Cell]] = []
         others = []
         for member in members[1:]:
-            parts = by_kind(member) if member.kind == escher.SHAPE else {}
+            parts = escher.by_kind(member) if member.kind == escher.SHAPE else {}
             if (shape := parts.get(escher.SHAPE_ID)) and shape.instance == _LINE_SHAPE:
                 continue
             if anchor := parts.get(escher.CHILD_ANCHOR):
-                text = self._text(parts, by_kind(parts.get(escher.CLIENT_DATA)))
+                text = self._text(parts, escher.by_kind(parts.get(escher.CLIENT_DATA)))
                 box = struct.unpack_from("<4i", anchor.data, anchor.start)
                 cells.append((box, _joined(text.lines({}, self._fields))))
             else:
@@ -185,12 +187,12 @@ class PageReader:
         if embedded:
             self.embedded.append(replace(embedded, slide=self._setting.slide))
 
-    def _text(self, parts: dict[int, Record], client: dict[int, Record]) -> ShapeText:
+    def _text(self, parts: _Parts, client: _Parts) -> ShapeText:
         members = parts[escher.CLIENT_TEXTBOX].children() if escher.CLIENT_TEXTBOX in parts else []
         if members and members[0].kind == kinds.OUTLINE_REFERENCE:
             return self._outline_text(members[0].number())
         later = None
-        for record in extension(client.get(kinds.TAGS), "___PPT9"):
+        for record in extension(client[kinds.TAGS], "___PPT9") if kinds.TAGS in client else ():
             if record.kind == kinds.TEXT_STYLE_9:
                 later = record
         return ShapeText(members, self._deck, later)
@@ -200,15 +202,14 @@ class PageReader:
         return ShapeText(self._outline.pop(index, []), self._deck, style)
 
 
-def _placeholder(client: dict[int, Record]) -> int:
+def _placeholder(client: _Parts) -> int:
     if kinds.PLACEHOLDER in client:
         return client[kinds.PLACEHOLDER].number(4, 1)
     return client[kinds.ROUND_TRIP_FOOTER].number(0, 1) if kinds.ROUND_TRIP_FOOTER in client else 0
 
 
-def _box(shape: Record) -> Box | None:
+def _box(parts: _Parts) -> Box | None:
     """A turned shape is stored with its sides already swapped."""
-    parts = shape.by_kind()
     anchor = parts.get(escher.CHILD_ANCHOR) or parts.get(_CLIENT_ANCHOR)
     if not anchor or len(body := anchor.body) not in (8, 16):
         return None
@@ -218,8 +219,8 @@ def _box(shape: Record) -> Box | None:
     return Box(left, top, right - left, bottom - top)
 
 
-def _is_table(group_shape: Record) -> bool:
-    return bool(Properties(group_shape.child(escher.TERTIARY_PROPERTIES)).number(_TABLE_PROPERTIES) & 1)
+def _is_table(group_shape: _Parts) -> bool:
+    return bool(Properties(group_shape.get(escher.TERTIARY_PROPERTIES)).number(_TABLE_PROPERTIES) & 1)
 
 
 def _joined(lines: list[Line]) -> Cell:

@@ -57,10 +57,6 @@ PERSIST_DIRECTORY = 0x1772
 COMMENT = 0x2EE0
 
 
-def by_kind(container: Record | None) -> dict[int, Record]:
-    return container.by_kind() if container else {}
-
-
 def strings(records: Iterable[Record]) -> dict[int, str]:
     """The CString atoms, by the instance that tells what each means."""
     return {record.instance: terminated_text(record.body) for record in records if record.kind == STRING}

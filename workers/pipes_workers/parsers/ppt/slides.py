@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pipes_core.parsing import Context, Item, batched
-from pipes_workers.containers.ole.escher import Record
+from pipes_core.parsing import Context, Item, ParseError, batched
+from pipes_workers.containers.ole.escher import Record, by_kind
 from pipes_workers.parsers.ppt import records as kinds
 from pipes_workers.parsers.ppt.deck import Deck, DeckPage
 from pipes_workers.parsers.ppt.pages import Bullets, PageReader, PageSetting
-from pipes_workers.parsers.ppt.records import by_kind
 from pipes_workers.parsers.ppt.styles import DEEPEST, master_bullets
 from pipes_workers.parsers.ppt.text import BODY, CENTER_BODY, HALF_BODY, QUARTER_BODY
 
@@ -77,6 +76,8 @@ class Slides:
     def _read_master(self, container: Record) -> _Master:
         parts = by_kind(container)
         if container.kind != kinds.MAIN_MASTER:  # a title master has the text styles of its own master
+            if kinds.SLIDE_ATOM not in parts:
+                raise ParseError("it does not name its main master")
             return _Master(parts, self._master(parts[kinds.SLIDE_ATOM].number(_MASTER_ID)).bullets)
         styles = [record for record in container.children() if record.kind == kinds.MASTER_STYLE]
         bullets = {style.instance: master_bullets(style) for style in styles}

@@ -1,6 +1,6 @@
 """The text of one shape ([MS-PPT] 2.9.76), as paragraphs with their links, emphasis and list markers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from pipes_core.model.blocks import Span
 from pipes_core.parsing import TextBuilder
@@ -8,9 +8,9 @@ from pipes_workers.containers.ole.escher import Record
 from pipes_workers.containers.ole.utf16 import positioned_text
 from pipes_workers.parsers.ppt import records as kinds
 from pipes_workers.parsers.ppt.deck import Deck
-from pipes_workers.parsers.ppt.styles import NUMBERING_CYCLE, CharacterRun, numberings
+from pipes_workers.parsers.ppt.styles import NUMBERING_CYCLE, CharacterRun, numberings, text_runs
 from pipes_workers.shared.text.numbering import Level, ListCounter
-from pipes_workers.shared.text.symbol_fonts import symbol_font, symbol_text
+from pipes_workers.shared.text.symbol_fonts import symbol_text
 
 # 2.13.33: TextTypeEnum.
 TITLE, BODY, NOTES, OTHER, CENTER_BODY, CENTER_TITLE, HALF_BODY, QUARTER_BODY = 0, 1, 2, 4, 5, 6, 7, 8
@@ -34,9 +34,12 @@ class ShapeText:
         self._characters = ""
         self._style = b""
         self._style_9 = style_9
-        self._deck = deck
+        self._symbol_fonts = deck.symbol_fonts
         self._fields: dict[int, int] = {}
         self._links: list[tuple[int, int, str]] = []
+        self._read(records, deck.links)
+
+    def _read(self, records: list[Record], links: Mapping[int, str]) -> None:
         target = None
         for record in records:
             kind = record.kind
@@ -49,7 +52,7 @@ class ShapeText:
             elif kind == kinds.TEXT_STYLE:
                 self._style = record.body
             elif kind == kinds.ACTION:
-                target = link_target(record, deck.links)
+                target = link_target(record, links)
             elif kind == kinds.ACTION_RANGE and target:
                 self._links.append((record.number(), record.number(4), target))
             elif kind in _FIELDS:
@@ -63,66 +66,71 @@ class ShapeText:
     def lines(self, bullets: Mapping[int, bool], fields: Mapping[int, str], link: str | None = None) -> list[Line]:
         """`bullets` is what the master gives each depth, `fields` what each type of field shows, `link` the shape's."""
         text = self._characters.replace("\v", "\n")
-        paragraphs, characters = self._deck.text_runs(self._style, len(text))
-        if not text.isascii() or any(symbol_font(self._deck.fonts.get(run[3])) for run in characters[:-1]):
+        paragraphs, characters = text_runs(self._style, len(text))
+        styles, is_uniform, has_symbols = characters[0].styles, not (link or self._links or self._fields), False
+        for run in characters[:-1]:
+            is_uniform = is_uniform and run.styles == styles
+            has_symbols = has_symbols or run.font in self._symbol_fonts or run.symbol_font in self._symbol_fonts
+        if has_symbols:
             text = self._with_symbols(text, characters)
-        built = None
-        if link or self._links or self._fields or len({run[1] for run in characters[:-1]}) > 1:
-            built = self._with_spans(text, characters, fields, link)
-        styles = characters[0][1]
+        built = None if is_uniform else self._with_spans(text, characters, fields, link)
         numbers = _ListNumbers(levels) if self._style_9 and any(levels := numberings(self._style_9)) else None
         lines = []
         start = paragraph = character = 0
-        for raw in text.split("\r"):
+        for index, raw in enumerate(text.split("\r")):
             if built:
-                shown, spans = next(built)
+                shown, spans = built[index]
             else:
                 shown = raw.replace("\0", "").strip()
                 spans = tuple([Span(0, len(shown), kind) for kind in styles]) if styles else ()
             if shown:
-                while paragraphs[paragraph][0] <= start:
+                while paragraphs[paragraph].end <= start:
                     paragraph += 1
-                _, depth, has_bullet = paragraphs[paragraph]
+                depth, has_bullet = paragraphs[paragraph].depth, paragraphs[paragraph].has_bullet
                 marker = None if (bullets.get(depth) if has_bullet is None else has_bullet) else ""
                 if numbers:
-                    while characters[character][0] <= start:
+                    while characters[character].end <= start:
                         character += 1
-                    marker = numbers.next(depth, characters[character][2] if marker is None else None)
+                    marker = numbers.next(depth, characters[character].numbering if marker is None else None)
                 lines.append((shown, spans, depth, marker))
             start += len(raw) + 1
         return lines
 
     def _with_symbols(self, text: str, runs: list[CharacterRun]) -> str:
-        fonts, pieces, start = self._deck.fonts, [], 0
-        for end, _, _, font, symbols in runs:
-            piece = symbol_text(text[start:end], fonts.get(symbols), private_only=True)
-            pieces.append(piece if start in self._fields else symbol_text(piece, fonts.get(font)))
-            start = end
+        fonts, pieces, start = self._symbol_fonts, [], 0
+        for run in runs:
+            piece = symbol_text(text[start : run.end], fonts.get(run.symbol_font), private_only=True)
+            pieces.append(piece if start in self._fields else symbol_text(piece, fonts.get(run.font)))
+            start = run.end
         return "".join(pieces)
 
     def _with_spans(
         self, text: str, runs: list[CharacterRun], fields: Mapping[int, str], shape_link: str | None
-    ) -> Iterator[tuple[str, tuple[Span, ...]]]:
+    ) -> list[tuple[str, tuple[Span, ...]]]:
         """Each paragraph's text and spans, from the stretches within which nothing changes."""
-        cuts = {len(text), *(run[0] for run in runs), *self._fields, *(at + 1 for at in self._fields)}
-        cuts.update(edge for link in self._links for edge in link[:2])
+        cuts = {run.end for run in runs}
+        for at in self._fields:
+            cuts.update((at, at + 1))
+        for first, last, _ in self._links:
+            cuts.update((first, last))
         links = sorted(self._links, reverse=True)
-        builder, start, index = TextBuilder(), 0, 0
-        for end in sorted(cut for cut in cuts if 0 < cut <= len(text)):
-            while runs[index][0] <= start:
+        builder, built, start, index = TextBuilder(), [], 0, 0
+        for end in [*sorted([cut for cut in cuts if 0 < cut < len(text)]), len(text)]:
+            while runs[index].end <= start:
                 index += 1
             while links and links[-1][1] <= start:
                 links.pop()
             link = links[-1][2] if links and links[-1][0] <= start else shape_link
             *whole, rest = text[start:end].replace("\0", "").split("\r")
             for piece in whole:
-                builder.add(piece, runs[index][1], link)
-                yield builder.take()
+                builder.add(piece, runs[index].styles, link)
+                built.append(builder.take())
             if start in self._fields and rest == _FIELD:
                 rest = fields.get(self._fields[start], "")
-            builder.add(rest, runs[index][1], link)
+            builder.add(rest, runs[index].styles, link)
             start = end
-        yield builder.take()
+        built.append(builder.take())
+        return built
 
 
 class _ListNumbers:

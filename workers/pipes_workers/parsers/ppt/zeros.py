@@ -27,5 +27,6 @@ def is_overwritten(container: Record) -> bool:
                 return True
             if data[header] & _CONTAINER == _CONTAINER:
                 inner += record.children()
-        level = inner
+        if not (level := inner):
+            break
     return False

@@ -8,9 +8,10 @@ from pipes_workers.parsers.ooxml import Drawing, Package
 from pipes_workers.parsers.ooxml.markup import A, P
 from pipes_workers.parsers.ooxml.trimming import UNREAD_ON_SLIDES
 from pipes_workers.parsers.pptx.masters import PLACEHOLDER, Template, Templates, box_of, shape_of
-from pipes_workers.shared.slide_order import Box, Shape, in_reading_order
-from pipes_workers.shared.xml import Element
+from pipes_workers.shared.slide_order import Box, in_reading_order
+from pipes_workers.shared.xml import Element, children, local_name
 
+_SLIDE, _SHAPE_TREE = f"{P}cSld", f"{P}spTree"
 _TITLES = ("title", "ctrTitle")
 _MARGIN_ROLES: dict[str | None, Role] = {"hdr": "header", "ftr": "footer", "dt": "footer", "sldNum": "footer"}
 
@@ -55,24 +56,27 @@ class _Page(Drawing):
 
     def read(self, root: Element) -> Iterator[Piece]:
         """The title comes first, wherever it lies in the stack of shapes."""
-        for tree in root.iterfind(f"{P}cSld/{P}spTree"):
+        for tree in [tree for slide in children(root, _SLIDE) for tree in children(slide, _SHAPE_TREE)]:
+            shapes = tree[:]
             self._placeholders = {shape_of(placeholder): placeholder for placeholder in tree.iter(PLACEHOLDER)}
-            titles = {shape for shape, placeholder in self._placeholders.items() if placeholder.get("type") in _TITLES}
-            shapes = list(tree)
-            if (title := next(filter(titles.__contains__, shapes), None)) is not None:
-                shapes.remove(title)
-                yield from self.pieces([title])
+            for shape, placeholder in self._placeholders.items():
+                if placeholder.get("type") in _TITLES and shape.getparent() is tree:
+                    shapes.remove(shape)
+                    yield from self.element(shape, local_name(shape))
+                    break
             yield from self._in_order(shapes)
 
     def _in_order(self, elements: Iterable[Element]) -> list[Piece]:
-        shapes: list[Shape] = []
+        shapes: list[tuple[Element, list[Piece]]] = []
         for element in elements:
             pieces: list[Piece] = []
             with self.package.context.tolerating(self.part):
-                pieces += self.pieces([element])
+                pieces += self.element(element, local_name(element))
             if pieces:
-                shapes.append((self._box(element), pieces))
-        return in_reading_order(shapes)
+                shapes.append((element, pieces))
+        if len(shapes) < 2:
+            return shapes[0][1] if shapes else []
+        return in_reading_order([(self._box(element), pieces) for element, pieces in shapes])
 
     def _box(self, shape: Element) -> Box | None:
         if box := box_of(shape):
@@ -81,10 +85,9 @@ class _Page(Drawing):
         return self._layout.box(placeholder) if self._layout and placeholder is not None else None
 
     def element(self, element: Element, name: str) -> Iterable[Piece]:
-        if name == "grpSp":
-            return self._in_order(element)
-        placeholder = self._placeholders.get(element) if name == "sp" else None
-        return super().element(element, name) if placeholder is None else self.placeholder(element, placeholder)
+        if name == "sp" and element in self._placeholders:
+            return self.placeholder(element, self._placeholders[element])
+        return self._in_order(element) if name == "grpSp" else super().element(element, name)
 
     def placeholder(self, shape: Element, placeholder: Element) -> Iterable[Piece]:
         kind = placeholder.get("type")
@@ -98,7 +101,7 @@ class _Page(Drawing):
 
     def _title(self, shape: Element) -> Iterator[Piece]:
         builder = TextBuilder()
-        for body in shape.iterchildren(f"{P}txBody"):
+        for body in children(shape, f"{P}txBody"):
             self.text.add_lines(body, builder)
         text, spans = builder.take()
         if text:

@@ -73,13 +73,9 @@ def _comment(document: RtfDocument, number: int) -> None:
     document.comment_author = ""
 
 
-def _unicode_pair(document: RtfDocument, _: int) -> None:
-    r"""The group gives its content twice, and only the second time, in `\ud`, in Unicode."""
-    document.state.superseded = True
-
-
-def _unicode_form(document: RtfDocument, _: int) -> None:
-    document.state.superseded = False
+def _superseded(is_superseded: bool, document: RtfDocument, _: int) -> None:
+    r"""A `\upr` group gives its content twice, and only the second time, in `\ud`, in Unicode."""
+    document.state.superseded = is_superseded
 
 
 def _fraction_part(opening: str, document: RtfDocument, _: int) -> None:
@@ -146,8 +142,8 @@ DESTINATIONS: dict[bytes, Control] = {
     b"field": fields.open_field,
     b"fldinst": _field_instruction,
     b"fldrslt": fields.field_result,
-    b"upr": _unicode_pair,
-    b"ud": _unicode_form,
+    b"upr": partial(_superseded, True),
+    b"ud": partial(_superseded, False),
     b"mnum": partial(_fraction_part, "("),
     b"mden": partial(_fraction_part, "/("),
 }

@@ -30,7 +30,7 @@ class State(Struct):
     fallback_size: int = 1
     styles: Styles = ()
     shift: SpanKind | None = None
-    """The one of `styles` that comes of moving the text up or down."""
+    """The entry of `styles` that was set by moving the text up or down."""
     deleted: bool = False
     superseded: bool = False
     """The same content is given elsewhere in a better form."""

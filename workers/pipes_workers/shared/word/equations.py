@@ -10,7 +10,7 @@ def radical(base: str, degree: str | None) -> str:
 
 
 def scripts(below: str | None, above: str | None) -> str:
-    return "".join(sign + grouped(text) for sign, text in (("_", below), ("^", above)) if text)
+    return (f"_{grouped(below)}" if below else "") + (f"^{grouped(above)}" if above else "")
 
 
 def in_a_row(parts: Iterable[tuple[str, bool, bool]]) -> str:

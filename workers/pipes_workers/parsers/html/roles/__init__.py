@@ -5,6 +5,7 @@ On any other, only what plainly stands apart is (`landmarks`).
 """
 
 from collections.abc import Iterator
+from itertools import chain
 
 from msgspec.structs import force_setattr
 from selectolax.lexbor import LexborHTMLParser
@@ -26,8 +27,7 @@ def batches_with_roles(tree: LexborHTMLParser, walker: PageWalker) -> Iterator[l
         held += batches
         blocks = [block for batch in held for block in batch]
         _set_roles(tree, blocks, [*walker.elements, (tree.body, 0, len(blocks))])
-    yield from held
-    yield from batches
+    yield from chain(held, batches)  # `yield from` raises on a compiled generator that has ended
 
 
 def _set_roles(tree: LexborHTMLParser, blocks: list[Block], elements: list[Element]) -> None:

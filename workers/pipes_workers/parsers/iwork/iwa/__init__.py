@@ -1,14 +1,14 @@
 """The format of Pages, Numbers and Keynote since 2013: a graph of objects, read from the document down."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 
-from pipes_core.model.blocks import Heading, Role
+from pipes_core.model.blocks import Heading
 from pipes_core.model.events import Metadata
 from pipes_core.model.status import Reason
 from pipes_core.parsing import Context, Item, Piece, batched
 from pipes_core.parsing.pieces import unless_repeated
-from pipes_workers.parsers.iwork.blocks import as_title, placed
+from pipes_workers.parsers.iwork.blocks import as_title, margins, placed
 from pipes_workers.parsers.iwork.iwa.drawables import Drawables
 from pipes_workers.parsers.iwork.iwa.objects import Objects
 from pipes_workers.parsers.iwork.iwa.protobuf import Message
@@ -41,11 +41,11 @@ def _pages(root: Message, drawables: Drawables) -> Iterator[Piece]:
     templates = [
         objects[template]
         for section in [*sections(body), root.reference(Pages.SECTION)]
-        for template in chain.from_iterable(map(objects[section].references, Pages.TEMPLATES))
+        for template in objects[section].references(*Pages.TEMPLATES)
         if not objects.was_read(template)
     ]
     for template in templates:
-        yield from _margins(template.references(Pages.HEADERS), "header", drawables, seen)
+        yield from margins(map(drawables.texts.pieces, template.references(Pages.HEADERS)), "header", seen)
     yield from drawables.texts.read(body, has_headings=True)
     groups = objects[root.reference(Pages.FLOATING)].messages(Pages.PAGE_GROUPS)
     for group in sorted(groups, key=lambda group: group.number(Pages.PAGE_INDEX)):
@@ -53,7 +53,7 @@ def _pages(root: Message, drawables: Drawables) -> Iterator[Piece]:
         yield from drawables.all(entry.reference(Pages.DRAWABLE) for entry in entries)
     for template in templates:
         yield from unless_repeated(drawables.all(template.references(Pages.TEMPLATE_DRAWABLES)), seen)
-        yield from _margins(template.references(Pages.FOOTERS), "footer", drawables, seen)
+        yield from margins(map(drawables.texts.pieces, template.references(Pages.FOOTERS)), "footer", seen)
 
 
 def _sheet(sheet: Message, drawables: Drawables) -> Iterator[Piece]:
@@ -61,15 +61,10 @@ def _sheet(sheet: Message, drawables: Drawables) -> Iterator[Piece]:
     pieces = chain(
         [Heading(name, level=1)] if name else [],
         drawables.all(sheet.references(Numbers.DRAWABLES)),
-        _margins(chain.from_iterable(map(sheet.references, Numbers.HEADERS)), "header", drawables, seen),
-        _margins(chain.from_iterable(map(sheet.references, Numbers.FOOTERS)), "footer", drawables, seen),
+        margins(map(drawables.texts.pieces, sheet.references(*Numbers.HEADERS)), "header", seen),
+        margins(map(drawables.texts.pieces, sheet.references(*Numbers.FOOTERS)), "footer", seen),
     )
     return placed(pieces, sheet=name or None)
-
-
-def _margins(texts: Iterable[int], role: Role, drawables: Drawables, seen: set[str]) -> Iterator[Piece]:
-    for text in texts:
-        yield from unless_repeated(placed(drawables.texts.pieces(text), role=role), seen)
 
 
 def _slide_order(tree: Message, objects: Objects) -> list[int]:
@@ -86,8 +81,7 @@ def _slide_order(tree: Message, objects: Objects) -> list[int]:
 def _slide(slide: Message, drawables: Drawables) -> Iterator[Piece]:
     objects = drawables.objects
     yield from as_title(drawables.pieces(slide.reference(Keynote.TITLE)))
-    shapes = (slide.references(field) for field in (Keynote.BODY, Keynote.STACKED, Keynote.DRAWABLES))
-    yield from drawables.by_place(chain.from_iterable(shapes))
+    yield from drawables.by_place(slide.references(Keynote.BODY, Keynote.STACKED, Keynote.DRAWABLES))
     if not objects.was_read(identifier := slide.reference(Keynote.MASTER)):
         master = objects[identifier]
         prompts = {entry.reference(Keynote.TAGGED_DRAWABLE) for entry in master.messages(Keynote.TAGGED)}

@@ -86,8 +86,8 @@ class Message:
         """The identifier in a TSP.Reference, or zero."""
         return self.message(field).number(1)
 
-    def references(self, field: int) -> list[int]:
-        return [reference.number(1) for reference in self.messages(field)]
+    def references(self, *fields: int) -> list[int]:
+        return [reference.number(1) for field in fields for reference in self.messages(field)]
 
     def _all(self, field: int) -> list[bytes]:
         return [] if field in self._numbers else self._contents.get(field, [])

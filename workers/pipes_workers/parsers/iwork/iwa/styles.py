@@ -46,7 +46,7 @@ class TextStyles:
         return 0
 
     def _labels(self, identifier: int) -> list[ListLabel | None]:
-        """By depth."""
+        """A list style's label for each depth."""
         lineage = list(self._lineage(identifier))
         kinds, numbers, tiered = (
             dict(enumerate(_first_with(field, lineage).numbers(field)))

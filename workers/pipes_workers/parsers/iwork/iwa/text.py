@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from pipes_core.model.blocks import Paragraph
 from pipes_core.parsing import Piece
-from pipes_workers.parsers.iwork.blocks import ParagraphBuilder, ParagraphStyle, placed, with_prefix
+from pipes_workers.parsers.iwork.blocks import ParagraphStyle, TextParagraphs, placed, with_prefix
 from pipes_workers.parsers.iwork.iwa.objects import Objects
 from pipes_workers.parsers.iwork.iwa.protobuf import Message
 from pipes_workers.parsers.iwork.iwa.schema import BASE, Comment, Kind, Text
@@ -71,7 +71,7 @@ class Texts:
         # An attachment or a note takes one character.
         points = [*runs[Text.ATTACHMENTS].changes, *runs[Text.FOOTNOTES].changes]
         edges = sorted({point + 1 for point in points}.union(*(table.changes for table in runs.values())))
-        builder = ParagraphBuilder()
+        builder = TextParagraphs()
         for found in _PARAGRAPH.finditer(text):
             self._objects.context.progress()
             start, end = found.span()
@@ -91,7 +91,7 @@ class Texts:
             yield from self._highlighted(highlight)
 
     def _add_run(
-        self, units: str, start: int, runs: dict[int, _Runs], builder: ParagraphBuilder, after: list[Iterator[Piece]]
+        self, units: str, start: int, runs: dict[int, _Runs], builder: TextParagraphs, after: list[Iterator[Piece]]
     ) -> None:
         objects = self._objects
         text = units.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace").translate(_SHOWN)

@@ -5,11 +5,10 @@ from itertools import chain
 
 from lxml import etree
 
-from pipes_core.model.blocks import Heading, Role
+from pipes_core.model.blocks import Heading
 from pipes_core.parsing import Context, Facts, Item, ParseError, Piece, UnsupportedError, batched
 from pipes_core.parsing.facts import Field
-from pipes_core.parsing.pieces import unless_repeated
-from pipes_workers.parsers.iwork.blocks import as_title, placed
+from pipes_workers.parsers.iwork.blocks import as_title, margins, placed
 from pipes_workers.parsers.iwork.package import IworkPackage
 from pipes_workers.parsers.iwork.xml.content import ContentReader
 from pipes_workers.parsers.iwork.xml.elements import SF, SFA
@@ -68,12 +67,12 @@ def _facts(root: Element) -> Facts:
 
 def _pages(root: Element, content: ContentReader) -> Iterator[Piece]:
     """The template's sample pages lie beside these parts, and are left out."""
-    yield from _margins(root.iterfind(f"{SF}headers/*"), "header", content)
+    yield from margins(map(content.pieces, root.iterfind(f"{SF}headers/*")), "header", set())
     for path in (f"{SF}text-storage", "{*}drawables", f"{SF}annotations"):
         for part in root.iterfind(path):
             yield from content.pieces(part)
     yield from content.footnotes(root)
-    yield from _margins(root.iterfind(f"{SF}footers/*"), "footer", content)
+    yield from margins(map(content.pieces, root.iterfind(f"{SF}footers/*")), "footer", set())
 
 
 def _sheet(sheet: Element, content: ContentReader) -> Iterator[Piece]:
@@ -81,16 +80,10 @@ def _sheet(sheet: Element, content: ContentReader) -> Iterator[Piece]:
     pieces = chain(
         [Heading(name, level=1)] if name else [],
         chain.from_iterable(map(content.pieces, sheet.iterfind("{*}page-info"))),
-        _margins(sheet.iter("{*}header-storage"), "header", content),
-        _margins(sheet.iter("{*}footer-storage"), "footer", content),
+        margins(map(content.pieces, sheet.iter("{*}header-storage")), "header", set()),
+        margins(map(content.pieces, sheet.iter("{*}footer-storage")), "footer", set()),
     )
     return placed(pieces, sheet=name or None)
-
-
-def _margins(parts: Iterable[Element], role: Role, content: ContentReader) -> Iterator[Piece]:
-    seen: set[str] = set()
-    for part in parts:
-        yield from unless_repeated(placed(content.pieces(part), role=role), seen)
 
 
 def _slide(slide: Element, content: ContentReader, masters: set[Element]) -> Iterator[Piece]:

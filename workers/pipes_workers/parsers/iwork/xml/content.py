@@ -5,7 +5,7 @@ from itertools import groupby
 
 from pipes_core.parsing import Context, Piece
 from pipes_core.parsing.spans import Styles
-from pipes_workers.parsers.iwork.blocks import ParagraphBuilder, ParagraphStyle, placed, with_prefix
+from pipes_workers.parsers.iwork.blocks import ParagraphStyle, TextParagraphs, placed, with_prefix
 from pipes_workers.parsers.iwork.package import IworkPackage
 from pipes_workers.parsers.iwork.xml.elements import SF, SFA, ElementIndex
 from pipes_workers.parsers.iwork.xml.tables import Tables
@@ -63,16 +63,16 @@ class ContentReader:
             return count
 
         for number, note in groupby(root.iterfind(f"{SF}text-storage/{SF}footnotes//{SF}p"), note_number):
-            paragraphs = ParagraphBuilder()
+            paragraphs = TextParagraphs()
             pieces = (piece for p in note for piece in self._paragraph(p, paragraphs, has_headings=False))
             yield from placed(with_prefix(f"[{number}]" if number else "", pieces), role="footnote")
 
     def _text(self, body: Element, *, has_headings: bool) -> Iterator[Piece]:
-        paragraphs = ParagraphBuilder()
+        paragraphs = TextParagraphs()
         for paragraph in body.iter(f"{SF}p"):
             yield from self._paragraph(paragraph, paragraphs, has_headings=has_headings)
 
-    def _paragraph(self, paragraph: Element, paragraphs: ParagraphBuilder, *, has_headings: bool) -> Iterator[Piece]:
+    def _paragraph(self, paragraph: Element, paragraphs: TextParagraphs, *, has_headings: bool) -> Iterator[Piece]:
         if paragraph in self._yielded:
             return
         self._yielded.add(paragraph)
@@ -90,7 +90,12 @@ class ContentReader:
             yield from self.pieces(element)
 
     def _add_inline(
-        self, parent: Element, paragraphs: ParagraphBuilder, following: list[Element], styles: Styles, link: str | None
+        self,
+        parent: Element,
+        paragraphs: TextParagraphs,
+        following: list[Element],
+        styles: Styles,
+        link: str | None,
     ) -> None:
         add = paragraphs.text.add
         add(parent.text or "", styles, link)

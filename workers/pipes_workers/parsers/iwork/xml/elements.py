@@ -48,7 +48,7 @@ class ElementIndex:
         return (named is not None and heading_level(named.get(f"{SF}name", ""))) or (level if 0 < level < 10 else 0)
 
     def _labels(self, name: str) -> list[ListLabel | None]:
-        """By level, for a paragraph's style."""
+        """The label for each list level of a paragraph style."""
         kinds = self._property(self._property(self._named(name), "listStyle"), "listLabelTypes")
         return [] if kinds is None else [self._label(self.target(kind)) for kind in kinds]
 

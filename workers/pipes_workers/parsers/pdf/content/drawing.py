@@ -3,16 +3,7 @@
 from pipes_workers.parsers.pdf.content import calls
 from pipes_workers.parsers.pdf.layout.page import Drawing, Matrix
 from pipes_workers.parsers.pdf.layout.rules import merged
-from pipes_workers.parsers.pdf.pdfium import (
-    FORM_OBJECT,
-    IMAGE_OBJECT,
-    PATH_OBJECT,
-    TEXT_OBJECT,
-    Address,
-    Handle,
-    Index,
-    lib,
-)
+from pipes_workers.parsers.pdf.pdfium import FORM_OBJECT, IMAGE_OBJECT, PATH_OBJECT, TEXT_OBJECT, Address, Handle, Index
 
 _LINE_TO, _CURVE_TO = 0, 1  # FPDF_SEGMENT_*
 _THICKEST, _SHORTEST = 4.5, 3.0  # of a rule, in points
@@ -23,21 +14,39 @@ _MOST_OBJECTS = 50_000
 
 def read_drawing(page: Handle, to_frame: Matrix) -> Drawing:
     drawing = Drawing()
-    _read(drawing, page.value or 0, lib.FPDFPage_CountObjects(page), to_frame, False)
+    _read(drawing, page.value or 0, to_frame, False)
     drawing.horizontal, drawing.vertical = merged(drawing.horizontal), merged(drawing.vertical)
     return drawing
 
 
-def _read(drawing: Drawing, holder: Address, count: Index, matrix: Matrix, is_form: bool) -> None:
+def objects_of(page: Handle, kind: Index) -> list[Address]:
+    """Those in forms too."""
+    found: list[Address] = []
+    _collect(found, page.value or 0, kind, False)
+    return found
+
+
+def _collect(found: list[Address], holder: Address, wanted: Index, is_form: bool) -> None:
+    for index in range(calls.form_object_count(holder) if is_form else calls.page_object_count(holder)):
+        item = calls.form_object(holder, index) if is_form else calls.page_object(holder, index)
+        kind = calls.kind_of(item)
+        if kind == wanted:
+            found.append(item)
+        elif kind == FORM_OBJECT:
+            _collect(found, item, wanted, True)
+
+
+def _read(drawing: Drawing, holder: Address, matrix: Matrix, is_form: bool) -> None:
     """`holder` is the page or a form on it, and `matrix` leads from its space to the frame."""
     a, b, c, d, e, f = matrix
+    count = calls.form_object_count(holder) if is_form else calls.page_object_count(holder)
     for index in range(min(count, _MOST_OBJECTS)):
         item = calls.form_object(holder, index) if is_form else calls.page_object(holder, index)
         kind = calls.kind_of(item)
         if kind == TEXT_OBJECT:
             continue
         if kind == FORM_OBJECT:
-            _read(drawing, item, lib.FPDFFormObj_CountObjects(Handle(item)), _placed(item, matrix), True)
+            _read(drawing, item, _placed(item, matrix), True)
             continue
         left, bottom, right, top = calls.bounds(item)
         x1, x2 = a * left + c * bottom + e, a * right + c * top + e
@@ -94,7 +103,7 @@ def _add_rule(drawing: Drawing, left: float, top: float, right: float, bottom: f
         drawing.vertical.append(((left + right) / 2, top, bottom))
 
 
-def _placed(item: int, outer: Matrix) -> Matrix:
+def _placed(item: Address, outer: Matrix) -> Matrix:
     """From the object's own space to the frame."""
     a, b, c, d, e, f = calls.matrix(item)
     g, h, i, j, k, m = outer

@@ -1,10 +1,12 @@
 """Tells a font's style from its name, its descriptor and, if those say nothing, its own tables."""
 
 import re
-from ctypes import c_size_t, create_string_buffer
 from functools import lru_cache
 
-from pipes_workers.parsers.pdf.content import truetype
+from msgspec import Struct
+from zlib_ng import zlib_ng
+
+from pipes_workers.parsers.pdf.content import calls, truetype
 from pipes_workers.parsers.pdf.layout.page import BOLD, ITALIC, MONOSPACED
 from pipes_workers.parsers.pdf.pdfium import Handle, lib, read_stream
 
@@ -17,38 +19,40 @@ _MONOSPACED = re.compile(rb"mono(?!type)|courier|consol|menlo|typewriter|monl|(c
 _DINGBATS = re.compile(rb"dings|dingbat|msam", re.IGNORECASE)
 _SYMBOLS = re.compile(rb"symbol|math|cm(b?sy|ex|mi)|(tx|px|mt)(sy|ex|mi)|msbm|wasy|awesome|icon", re.IGNORECASE)
 _ANONYMOUS = re.compile(rb"(?:F|TT|T|Font|font)[\dA-F_]+(?:[ot]\d+)?")
-_ITALIC_FLAG, _BOLD_FLAG = 1 << 6, 1 << 18  # ISO 32000-1, 9.8.2
-
-_name = create_string_buffer(256)
-_NAME_SIZE = c_size_t(len(_name))
-
-
-def name_of(font: int) -> bytes:
-    return _name.value if 0 < lib.FPDFFont_GetBaseFontName(Handle(font), _name, _NAME_SIZE) <= len(_name) else b""
+_SYMBOLIC_FLAG, _ITALIC_FLAG, _BOLD_FLAG = 1 << 2, 1 << 6, 1 << 18  # ISO 32000-1, 9.8.2
+_LARGEST_PROGRAM = 16 << 20  # a larger one is not worth the memory of a copy
 
 
 def program_of(font: int) -> bytes:
     """The embedded font file, if there is one."""
-    handle = Handle(font)
-    return (lib.FPDFFont_GetIsEmbedded(handle) == 1 and read_stream(lib.FPDFFont_GetFontData, handle)) or b""
+    return (calls.font_file_size(font) and read_stream(lib.FPDFFont_GetFontData, Handle(font))) or b""
+
+
+class Font(Struct, frozen=True):
+    style: int
+    renamed: dict[str, str]
+    """See `truetype.renamed`."""
 
 
 class Fonts:
     """Those of one document."""
 
     def __init__(self) -> None:
-        self._anonymous: dict[bytes, int] = {}
+        self.programs: dict[bytes, int] = {}
+        """The sizes of the font files that PDFium has read, by their checksums as zlib writes them (RFC 1950, 2.2)."""
+        self._known: dict[tuple[bytes, int, int], Font] = {}
 
-    def style(self, font: int) -> int:
-        name = name_of(font)
-        flags = max(0, lib.FPDFFont_GetFlags(Handle(font))) & (_ITALIC_FLAG | _BOLD_FLAG)
-        style = _style_of(name.rpartition(b"+")[2], flags)  # before a plus stand six random letters
-        if style is not None:
-            return style
-        if name not in self._anonymous:
-            is_bold, is_italic = truetype.style(program_of(font))
-            self._anonymous[name] = BOLD * is_bold | ITALIC * is_italic
-        return self._anonymous[name]
+    def describe(self, font: int) -> Font:
+        name, flags, size = key = calls.font_name(font), max(0, calls.font_flags(font)), calls.font_file_size(font)
+        if key not in self._known:
+            if program := program_of(font) if size <= _LARGEST_PROGRAM else b"":
+                self.programs[zlib_ng.adler32(program).to_bytes(4)] = size
+            name = name.rpartition(b"+")[2]  # before a plus stand six random letters
+            if (style := _style_of(name, flags & (_ITALIC_FLAG | _BOLD_FLAG))) is None:
+                is_bold, is_italic = truetype.style(program or program_of(font))
+                style = BOLD * is_bold | ITALIC * is_italic
+            self._known[key] = Font(style, truetype.renamed(program) if flags & _SYMBOLIC_FLAG else {})
+        return self._known[key]
 
 
 @lru_cache(maxsize=1024)

@@ -6,11 +6,11 @@ first glyph, and repeats the text if another glyph comes between two of them.
 
 import re
 from collections.abc import Iterator
-from ctypes import byref, c_double, c_ulong
+from ctypes import byref, c_ulong
 from itertools import groupby
 from unicodedata import category
 
-from pipes_workers.parsers.pdf.content import bidi
+from pipes_workers.parsers.pdf.content import bidi, calls
 from pipes_workers.parsers.pdf.content.textpage import NOTHING, TextPage
 from pipes_workers.parsers.pdf.content.words import WordReader
 from pipes_workers.parsers.pdf.layout.page import Word, moved
@@ -26,11 +26,12 @@ _mark_text = buffer_of(1000)
 
 def read_shaped(page: TextPage, reader: WordReader) -> None:
     """Read the whole page into `reader`, and glyph by glyph where it has such a script."""
-    clusters = _Clusters(page)
+    clusters = None
     start = 0
     for by_glyph, lines in groupby(page.text.split("\r\n"), lambda line: page.is_mirrored or bool(is_shaped(line))):
         end = start + sum([len(line) + 2 for line in lines]) - 2
         if by_glyph:
+            clusters = clusters or _Clusters(page)
             for row in _rows(_glyphs(page, reader, clusters, start, end)):
                 is_two_way = page.is_mirrored or any(RIGHT_TO_LEFT.search(glyph.text) for glyph in row)
                 reader.words += bidi.words_of(row, page.is_mirrored) if is_two_way else _words_of(row)
@@ -83,23 +84,23 @@ def _glyphs(page: TextPage, reader: WordReader, clusters: _Clusters, start: int,
     glyphs: list[Word] = []
     ligatures: dict[int, Word] = {}
     for index in range(start, end):
-        if page.text[index] == NOTHING or lib.FPDFText_IsGenerated(page.handle, index) == 1:
+        if page.text[index] == NOTHING or calls.is_generated(page.handle, index) == 1:
             continue
         glyph = reader.character(index)
         if not abs(glyph.left) + abs(glyph.right) + abs(glyph.base) < 1e6 or (
             glyph.left == glyph.right and glyph.text == " "
         ):
             continue
-        if clusters.marks and (mark := clusters.marks.get(lib.FPDFText_GetTextObject(page.handle, index).value)):
+        if clusters.marks and (mark := clusters.marks.get(calls.char_object(page.handle, index))):
             if mark[1] and mark[0] not in clusters.given:
                 clusters.given.add(mark[0])
                 glyph.text = mark[1]
                 glyph.left, glyph.right = clusters.extents.get(mark[0], (glyph.left, glyph.right))
-                _start_at_origin(glyph, page, 0.3)
+                _start_at_origin(glyph, page, reader, 0.3)
                 glyphs.append(glyph)
             continue
         if "\u0600" <= glyph.text <= "\u06ff" and glyph.text.isalpha():
-            _start_at_origin(glyph, page, 0.0)
+            _start_at_origin(glyph, page, reader, 0.0)
         if glyphs and (glyphs[-1].left, glyphs[-1].right, glyphs[-1].base) == (glyph.left, glyph.right, glyph.base):
             glyphs[-1].text += glyph.text
             ligatures[len(glyphs)] = glyphs[-1]
@@ -110,11 +111,9 @@ def _glyphs(page: TextPage, reader: WordReader, clusters: _Clusters, start: int,
     return glyphs
 
 
-def _start_at_origin(glyph: Word, page: TextPage, reach: float) -> None:
+def _start_at_origin(glyph: Word, page: TextPage, reader: WordReader, reach: float) -> None:
     """Leave out what hangs to the left, as the tail of an Arabic reh does; or take in up to `reach` ems of margin."""
-    x, y = c_double(), c_double()
-    lib.FPDFText_GetCharOrigin(page.handle, glyph.index, byref(x), byref(y))
-    origin = moved((x.value, y.value, x.value, y.value), page.to_frame)[0]
+    origin = reader.pen(glyph.index)
     if page.is_mirrored:
         if glyph.left < origin < glyph.right + reach * glyph.size:
             glyph.right = origin

@@ -2,9 +2,9 @@
 
 from bisect import bisect_left
 
+from pipes_workers.parsers.pdf.content import calls
 from pipes_workers.parsers.pdf.content.textpage import TextPage
 from pipes_workers.parsers.pdf.layout.page import LINKED, Box, Word
-from pipes_workers.parsers.pdf.pdfium import lib
 
 _FEWEST_LETTERS = 4
 
@@ -34,7 +34,7 @@ def _close_up(run: list[Word], page: TextPage) -> None:
         return
     for word, gap in zip(run[1:], gaps, strict=True):
         at = word.index - 1
-        if gap < usual + 0.13 and (page.text[at] != " " or lib.FPDFText_IsGenerated(page.handle, at) == 1):
+        if gap < usual + 0.13 and (page.text[at] != " " or calls.is_generated(page.handle, at) == 1):
             word.is_spaced = False
 
 

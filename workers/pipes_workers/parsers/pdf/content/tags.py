@@ -7,6 +7,7 @@ from itertools import groupby
 from msgspec import Struct
 
 from pipes_core.parsing.grid import MAX_COLSPAN, Grid
+from pipes_workers.parsers.pdf.content import calls
 from pipes_workers.parsers.pdf.content.textpage import TextPage
 from pipes_workers.parsers.pdf.layout.page import BOLD, Cells, Line, Passage, Word
 from pipes_workers.parsers.pdf.pdfium import Handle, lib
@@ -116,7 +117,7 @@ def _span(attributes: Handle, name: bytes) -> int | None:
 
 def _by_cell(line: Line, owners: dict[int, _Cell], page: TextPage) -> list[tuple[_Cell | None, Line]]:
     def owner(word: Word) -> int:
-        content: int = lib.FPDFPageObj_GetMarkedContentID(lib.FPDFText_GetTextObject(page.handle, word.index))
+        content: int = lib.FPDFPageObj_GetMarkedContentID(Handle(calls.char_object(page.handle, word.index)))
         return content
 
     first = owners.get(owner(line.words[0]))

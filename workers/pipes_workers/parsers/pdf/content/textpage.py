@@ -4,9 +4,10 @@ import re
 from codecs import utf_16_le_decode
 from ctypes import c_float
 
+from pipes_workers.parsers.pdf.content import calls
 from pipes_workers.parsers.pdf.layout.page import Box, Matrix, moved
 from pipes_workers.parsers.pdf.layout.scripts import RIGHT_TO_LEFT, is_cjk
-from pipes_workers.parsers.pdf.pdfium import Handle, buffer_of, lib
+from pipes_workers.parsers.pdf.pdfium import Handle, Index, buffer_of, lib
 
 HYPHEN = "\ufffe"
 """PDFium puts this for a hyphen at the end of a line, and no line break after it."""
@@ -15,13 +16,15 @@ NOTHING = "\0"
 
 _SAMPLES = 5
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
-_UNPRINTABLE = re.compile("[\x01-\t\v\f\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff\uffff]")
-_SPACE = re.compile("[\t\r\n\xa0\u2000-\u200a\u2028\u2029](?<!\r(?=\n))(?<!\r\n)")
+_NO_TEXT = *range(0x01, 0x20), *range(0x7F, 0xA0), *range(0xD800, 0xE000), 0xFEFF, 0xFFFF
+_SPACES = 0x09, 0x0A, 0x0D, 0xA0, *range(0x2000, 0x200B), 0x2028, 0x2029
+_SOFT_HYPHEN = 0xAD  # one that is drawn is a hyphen
+_STAND_INS = dict.fromkeys(_NO_TEXT, NOTHING) | dict.fromkeys(_SPACES, " ") | {_SOFT_HYPHEN: "-"}
 _TURNS = ((1.0, 0.0, 0.0, -1.0), (0.0, 1.0, 1.0, 0.0), (-1.0, 0.0, 0.0, 1.0), (0.0, -1.0, -1.0, 0.0))
 """From the page's own space to a frame, for text that has made each number of quarter turns anticlockwise."""
 
 _usual_page = buffer_of(30_000)
-_floats = (c_float * 6)()
+_floats = (c_float * 4)()
 
 
 class TextPage:
@@ -55,38 +58,32 @@ class TextPage:
         self.to_shown: Matrix = a * g + b * i, a * h + b * j, c * g + d * i, c * h + d * j, -left, -top
 
     def close(self) -> None:
-        lib.FPDFText_ClosePage(self.handle)
+        lib.FPDFText_ClosePage(Handle(self.handle))
 
-    def box(self, index: int) -> Box:
-        """That of a character, in the frame. It is as wide as the character's advance and as high as its font."""
-        return moved(self._own_box(index), self.to_frame)
-
-    def _own_box(self, index: int) -> Box:
-        lib.FPDFText_GetLooseCharBox(self.handle, index, _floats)
-        return _floats[0], _floats[1], _floats[2], _floats[3]
+    def box(self, index: Index) -> Box:
+        """That of a character, in the frame. It is as high as its font, and covers its advance and its ink."""
+        return moved(calls.char_box(self.handle, index), self.to_frame)
 
     def _load(self) -> None:
-        self.handle: Handle = lib.FPDFText_LoadPage(self.page)
-        count = max(0, lib.FPDFText_CountChars(self.handle))
+        handle = lib.FPDFText_LoadPage(self.page)
+        self.handle: int = handle.value or 0
+        count = max(0, lib.FPDFText_CountChars(handle))
         units = _usual_page if 2 * count < len(_usual_page) else buffer_of(2 * count + 2)
-        written = max(0, lib.FPDFText_GetText(self.handle, 0, count, units) - 1)
+        written = max(0, lib.FPDFText_GetText(handle, 0, count, units) - 1)
         text = utf_16_le_decode(memoryview(units)[: 2 * written], "surrogatepass", True)[0]
         if written > len(text):  # PDFium counts both halves of a surrogate pair
-            text = _ASTRAL.sub(lambda found: found[0] + NOTHING, text)
+            text = _ASTRAL.sub(r"\g<0>" + NOTHING, text)
         if written < count:
-            first = max(0, lib.FPDFText_GetCharIndexFromTextIndex(self.handle, 0))
+            first = max(0, calls.char_index(self.handle, 0))
             text = NOTHING * first + self._padded(text, 0, written, first, count - written)
-        if not text.replace("\r\n", "").replace(HYPHEN, "").isprintable():
-            text = _UNPRINTABLE.sub(NOTHING, _SPACE.sub(" ", text))
-            text = text.replace("\xad", "-")  # a soft hyphen that is drawn is a hyphen
-        self.text = text[:count]
+        self.text = _printable(text)[:count]
 
-    def _padded(self, text: str, start: int, end: int, before: int, after: int) -> str:
+    def _padded(self, text: str, start: Index, end: Index, before: Index, after: Index) -> str:
         """Bisect for the characters that PDFium left out: it had left out `before` at `start`, and `after` at `end`."""
         if after <= before or end - start <= 1:
             return text[start:end] + NOTHING * (after - before)
         middle = (start + end) // 2
-        missing = lib.FPDFText_GetCharIndexFromTextIndex(self.handle, middle) - middle
+        missing = calls.char_index(self.handle, middle) - middle
         return self._padded(text, start, middle, before, missing) + self._padded(text, middle, end, missing, after)
 
     def _direction(self) -> tuple[int, bool]:
@@ -96,11 +93,10 @@ class TextPage:
         for index in range(len(text) // (2 * _SAMPLES), len(text), len(text) // _SAMPLES + 1):
             while index < len(text) - 1 and text[index] <= " ":
                 index += 1
-            lib.FPDFText_GetMatrix(self.handle, index, _floats)
-            a, b = _floats[:2]
+            a, b, _, _, _, _ = calls.char_matrix(self.handle, index)
             if a and b and min(abs(a), abs(b)) > max(abs(a), abs(b)) / 4:
                 continue
-            if lib.FPDFText_GetFontSize(self.handle, index) < 0:
+            if calls.char_size(self.handle, index) < 0:
                 a, b = -a, -b
             turn = (0 if a >= 0 else 2) if abs(a) >= abs(b) else (1 if b > 0 else 3)
             is_vertical = not turn and is_cjk(text[index]) and self._runs_down(index)
@@ -109,11 +105,29 @@ class TextPage:
                 break
         return max(votes, key=votes.count, default=(0, False))
 
-    def _runs_down(self, index: int) -> bool:
+    def _runs_down(self, index: Index) -> bool:
         """Whether the next character stands right below this one, as in vertical writing."""
         following = index + (3 if self.text.startswith("\r\n", index + 1) else 1)
         if following >= len(self.text):
             return False
-        (left, top, right, bottom), (next_left, next_top, _, _) = self._own_box(index), self._own_box(following)
+        left, top, right, bottom = calls.char_box(self.handle, index)
+        next_left, next_top, _, _ = calls.char_box(self.handle, following)
         height = top - bottom
         return abs(next_left - left) < (right - left) / 2 and 0.5 * height < top - next_top < 1.2 * height
+
+
+def _printable(text: str) -> str:
+    """With a stand-in for each control and odd space. PDFium's own line breaks stay."""
+    pieces: list[str] = []
+    start = 0
+    for index, character in enumerate(text):
+        if not (" " <= character <= "~" or character.isprintable() or _is_line_break(text, index)):
+            pieces += text[start:index], _STAND_INS.get(ord(character), character)
+            start = index + 1
+    return "".join([*pieces, text[start:]])
+
+
+def _is_line_break(text: str, index: Index) -> bool:
+    if text[index] == "\r":
+        return index + 1 < len(text) and text[index + 1] == "\n"
+    return text[index] == "\n" and index > 0 and text[index - 1] == "\r"

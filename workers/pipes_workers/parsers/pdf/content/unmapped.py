@@ -1,13 +1,11 @@
 """Deals with glyphs that the file maps to no characters (ISO 32000-1, 9.10.2). PDFium gives their codes instead."""
 
 import re
-from ctypes import c_float
 from math import hypot
 
-from pipes_workers.parsers.pdf.content import truetype
-from pipes_workers.parsers.pdf.content.fonts import name_of, program_of
+from pipes_workers.parsers.pdf.content import calls, truetype
+from pipes_workers.parsers.pdf.content.fonts import program_of
 from pipes_workers.parsers.pdf.content.textpage import NOTHING, TextPage
-from pipes_workers.parsers.pdf.pdfium import lib
 
 _FEWEST_GLYPHS = 4  # fewer different ones are ornaments or ligatures, and no text
 _TELLING_LETTERS = 12
@@ -20,7 +18,7 @@ def mend(page: TextPage, codes: dict[int, dict[int, int]]) -> int:
     text = list(page.text)
     lost = 0
     for font, found in codes.items():
-        if _are_characters("".join(map(chr, found.values())), is_named=bool(name_of(font))):
+        if _are_characters("".join(map(chr, found.values())), is_named=bool(calls.font_name(font))):
             continue
         characters = _recovered(page, font, found)
         if characters or len(set(found.values())) >= _FEWEST_GLYPHS:
@@ -51,11 +49,9 @@ def _recovered(page: TextPage, font: int, codes: dict[int, int]) -> dict[int, st
     if not characters:
         return {}
     known = [(index, code) for index, code in codes.items() if code in characters][:_MEASURED]
-    matrix = (c_float * 6)()
     fitting = 0
     for (index, _), advance in zip(known, truetype.advances(program, [code for _, code in known]), strict=True):
-        lib.FPDFText_GetMatrix(page.handle, index, matrix)
-        em = abs(lib.FPDFText_GetFontSize(page.handle, index)) * hypot(matrix[0], matrix[1])
+        em = abs(calls.char_size(page.handle, index)) * hypot(*calls.char_matrix(page.handle, index)[:2])
         left, _, right, _ = page.box(index)
         fitting += abs(right - left - advance * em) < 0.04 * em
     return characters if fitting > 0.7 * len(known) else {}

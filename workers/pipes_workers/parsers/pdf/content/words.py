@@ -6,7 +6,7 @@ PDFium's spaces and line breaks are guesses, so they only say where to look: pla
 from math import atan2, degrees, hypot
 
 from pipes_workers.parsers.pdf.content import calls
-from pipes_workers.parsers.pdf.content.fonts import DINGBATS, SYMBOLS, Fonts
+from pipes_workers.parsers.pdf.content.fonts import DINGBATS, SYMBOLS, Font, Fonts
 from pipes_workers.parsers.pdf.content.textpage import HYPHEN, NOTHING, TextPage
 from pipes_workers.parsers.pdf.layout.page import BOLD, FAINT, ITALIC, Word
 from pipes_workers.parsers.pdf.layout.scripts import is_cjk
@@ -22,13 +22,14 @@ class WordReader:
         self.words: list[Word] = []
         self.unmapped: dict[int, dict[int, int]] = {}
         """By font and by index, the codes of glyphs that map to no character, in words that start with one."""
+        self.fonts: dict[int, Font] = {}
+        """Those that were met, by their addresses."""
         self._text = page.text.replace(HYPHEN, "-")
         self._has_blanks = NOTHING in self._text
-        self._handle = page.handle.value or 0
+        self._handle = page.handle
         self._xx, self._xy, self._yx, self._yy, _, _ = page.to_frame
         self._is_vertical, self._is_mirrored, self._hides_spaces = page.is_vertical, page.is_mirrored, hides_spaces
-        self._fonts = fonts
-        self._styles: dict[int, int] = {}
+        self._describe = fonts.describe
         self._unsized: dict[int, list[Word]] = {}
         # Of the text object that was loaded last:
         self._item = self._font = self._font_style = self._style = self._angle = 0
@@ -61,6 +62,11 @@ class WordReader:
         if self._angle:
             word.angle = self._angle
         return word
+
+    def pen(self, index: Index) -> float:
+        """How far along the line a character was put, whatever its ink covers."""
+        x, y = calls.char_origin(self._handle, index)
+        return self._xx * x + self._yx * y
 
     def finish(self) -> list[Word]:
         """The glyphs of a Type 3 font may have any scale, so their widths must tell its size."""
@@ -112,12 +118,15 @@ class WordReader:
             if other != item:
                 self._load(other, index)
             self._measure(index)
+            is_parted = False
             if angle or self._is_mirrored:
                 is_near = max(self._left - right, left - self._right, self._top - bottom, top - self._bottom) < size / 2
             else:
-                is_blank = self._text[index - 1] == NOTHING and self._left - right < 0.4 * size  # an unmapped space
-                widest = 0.15 if self._hides_spaces or is_blank else 0.7
-                is_near = self._left - right < widest * size and self._left > max(left, right - 1.2 * size) - size / 4
+                gap = self._left - right
+                is_blank = index - 1 > start and self._text[index - 1] == NOTHING
+                is_parted = is_blank and gap < 0.4 * size and self._is_space(index - 1, right, size)
+                is_near = not is_parted and gap < (0.15 if self._hides_spaces else 0.7) * size
+                is_near = is_near and self._left > max(left, right - 1.2 * size) - size / 4
             is_level = angle or abs(self._base - base) < 0.1 * size
             if is_near and is_level and self._style == style and self._angle == angle and self._size == size:
                 self._widen(left, top, right, bottom)
@@ -127,8 +136,15 @@ class WordReader:
             self._add(start, index, after_word)
             self._load(other, index)
             self._measure(index)
-            start = after_word = index
+            start, after_word = index, index - 1 if is_parted else index
         self._add(start, end, after_word)
+
+    def _is_space(self, index: Index, word_end: float, size: float) -> bool:
+        """Whether a glyph with no character takes room of its own, as a space does and an accent does not.
+
+        The gap between boxes hides that room where an f or a j reaches into it.
+        """
+        return (self.pen(index - 1) + word_end) / 2 < self.pen(index) < self.pen(index + 1) - 0.1 * size
 
     def _add(self, start: Index, end: Index, after_word: Index) -> None:
         """Add the word whose box was measured last."""
@@ -167,10 +183,12 @@ class WordReader:
             return self._has_real_space(after_word, word.index)
         if gap > 0.13 * size or self._has_real_space(after_word, word.index):
             return True
-        # Slanting letters and the hook of an f reach past their advance, which narrows a true space.
-        is_guessed = self._text[after_word] == " "
-        leans = (before.style | word.style) & ITALIC or before.text[-1] == "f" or word.text[0] == "j"
-        return is_guessed and (bool(leans) or not (before.text[-1].isalpha() and word.text[0].isalpha()))
+        # Slanting letters, the hook of an f and the tail of a J reach past their advance, which narrows a true space.
+        if self._text[after_word] != " ":
+            return False
+        leans = (before.style | word.style) & ITALIC or before.text[-1] == "f"
+        is_in_word = before.text[-1].isalpha() and word.text[0].isalpha()
+        return bool(leans) or not is_in_word or self.pen(word.index) - before.right > 0.13 * size
 
     def _has_real_space(self, start: Index, end: Index) -> bool:
         while start < end and calls.is_generated(self._handle, start) == 1:
@@ -221,9 +239,9 @@ class WordReader:
         self._angle = 0 if is_straight or not self._size else round(degrees(atan2(-across, along)))
         font = calls.font_of(item) or 0
         if font != self._font:
-            if font not in self._styles:
-                self._styles[font] = self._fonts.style(font)
-            self._font, self._font_style = font, self._styles[font]
+            if font not in self.fonts:
+                self.fonts[font] = self._describe(font)
+            self._font, self._font_style = font, self.fonts[font].style
             self._is_sign = bool(self._font_style & SYMBOLS)
         self._style = self._font_style & ~(DINGBATS | SYMBOLS)
         if abs(a * c + b * d) > 0.15 * abs(area):

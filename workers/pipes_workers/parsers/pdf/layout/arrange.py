@@ -12,11 +12,12 @@ from pipes_workers.parsers.pdf.tables.finder import TableFinder
 
 
 def arrange(content: Content, number: int, typeface: Typeface) -> Page:
+    lines: list[Line]
     lines, off_page = lines_of(content.words, content.bounds)
     overlays, lines = take_overlays(lines)
     typeface.learn(lines)
     lines = attach_drop_capitals(lines)
-    rows = [close_up(row) if len(row) > 1 else row for row in rows_of(lines)]
+    rows: list[list[Line]] = [close_up(row) if len(row) > 1 else row for row in rows_of(lines)]
     lines = [line for row in rows for line in row]
     mark_prose(lines)
     for line in lines:
@@ -27,7 +28,7 @@ def arrange(content: Content, number: int, typeface: Typeface) -> Page:
     finder.find_ruled()
     figures = _outside(find_figures(content.drawing, lines, content.bounds), finder.tables)
     figures = [with_labels(figure, lines) for figure in figures]
-    finder.find_others(typeface.has_code)
+    finder.find_others(typeface.has_code())
     passages = finder.tables + [Passage([], box) for box in _outside(figures, finder.tables)]
     aslant = [line for row in finder.rows for line in row if line.angle]
     rows = finder.rows
@@ -36,7 +37,7 @@ def arrange(content: Content, number: int, typeface: Typeface) -> Page:
         passages += _aslant_passages(aslant)
     gapped = join_rows(rows)
     for stack in stacks_of(rows):
-        passages += passages_of(stack, gapped, typeface.has_code)
+        passages.extend(passages_of(stack, gapped, typeface.has_code()))
     page.passages = passages
     page.overlays, page.off_page = overlays, off_page
     return page

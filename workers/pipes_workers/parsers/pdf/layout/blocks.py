@@ -8,11 +8,13 @@ from pipes_core.model.blocks import MAX_LIST_DEPTH, Block, Code, Heading, Image,
 from pipes_core.parsing import table_blocks
 from pipes_core.parsing.spans import clip_spans
 from pipes_workers.parsers.pdf.layout.joining import joined
-from pipes_workers.parsers.pdf.layout.lines import MARKER
+from pipes_workers.parsers.pdf.layout.lines import marker_of
 from pipes_workers.parsers.pdf.layout.page import Line, Page, Passage
 
 _DEEPEST_INDENT = 120
 _INITIAL = re.compile(r"[A-Z]\. (?:[A-Z]\.|[A-Z][\w-]+(?:,| and [A-Z]\.| et al))")  # of a name, so no list marker
+
+Parts = list[tuple[Passage, Page]]
 
 
 class BlockMaker:
@@ -20,12 +22,12 @@ class BlockMaker:
         self._list_indents: list[float] = []
         self.has_ocr = False
 
-    def blocks(self, passage: Passage, page: Page, parts: list[tuple[Passage, Page]]) -> list[Block]:
+    def blocks(self, passage: Passage, page: Page, parts: Parts) -> list[Block]:
         """`parts` are the passages in which it goes on."""
         blocks = self._blocks(passage, page, parts)
         return _with_confidence(blocks, [passage, *[part for part, _ in parts]]) if self.has_ocr else blocks
 
-    def _blocks(self, passage: Passage, page: Page, parts: list[tuple[Passage, Page]]) -> list[Block]:
+    def _blocks(self, passage: Passage, page: Page, parts: Parts) -> list[Block]:
         lines, number, box = passage.lines, page.number, page.shown(passage)
         if passage.table:
             return list(table_blocks(passage.table.rows, header_rows=passage.table.header_rows, page=number, box=box))
@@ -46,7 +48,7 @@ class BlockMaker:
             lines = lines + part.lines
         more = tuple([PageBox(its_page.number, its_page.shown(part)) for part, its_page in parts]) if parts else None
         text, spans = joined(lines, page.text, breaks)
-        if (marker := MARKER.match(text)) and not _INITIAL.match(text):
+        if (marker := marker_of(text)) and not _INITIAL.match(text):
             text, spans = text[marker.end() :], clip_spans(spans, marker.end(), len(text))
             depth = self._list_depth(lines[0])
             return [ListItem(text, spans, depth=depth, marker=marker["number"], page=number, box=box, more_boxes=more)]

@@ -7,20 +7,26 @@ from pipes_workers.parsers.pdf.layout.page import MONOSPACED, Line
 from pipes_workers.parsers.pdf.layout.scripts import SENTENCE_ENDS
 
 _WIDEST_LEADING = 3.0  # in ems
+_MOST_GROWING = 100
+# The number of a page or of a formula.
 _is_reference = re.compile(r"[. …]*(?:\(?[A-Z]?[\d.-]{1,7}[a-z]?\)?|[ivxlc]{1,6})").fullmatch
 
 
 def join_rows(rows: list[list[Line]]) -> set[Line]:
     """Join the lines of each row that no gutter parts. Return those with a wide gap, as in a label and its value."""
     gapped: set[Line] = set()
-    whole = list(rows)
-    for index, row in enumerate(whole):
-        if len(row) > 1:
-            near = [line for other in whole[max(0, index - 3) : index + 4] if other is not row for line in other]
-            gutters = [_is_gutter(row[at - 1], row[at], near, row) for at in range(1, len(row))]
-            rows[index] = found = row[:1]
-            for line, is_gutter in zip(row[1:], gutters, strict=True):
-                if is_gutter:
+    whole: list[list[Line]] = rows[:]
+    for index in range(len(whole)):
+        if len(row := whole[index]) > 1:
+            near: list[Line] = []
+            for at in range(max(0, index - 3), min(index + 4, len(whole))):
+                if at != index:
+                    near.extend(whole[at])
+            found: list[Line] = [row[0]]
+            rows[index] = found
+            for at in range(1, len(row)):
+                line = row[at]
+                if _is_gutter(row[at - 1], line, near, row):
                     found.append(line)
                     continue
                 if line.left - found[-1].right > 2 * line.size and len(found[-1].text) > 4:
@@ -45,9 +51,7 @@ def _is_gutter(line: Line, beside: Line, near: list[Line], row: list[Line]) -> b
     gap = (beside.left - line.right) / size
     if gap < -0.5 or (size > 1.7 * min(line.size, beside.size) and gap > 1):
         return True
-    if (
-        _is_reference(beside.text) and not line.is_prose and not line.is_in_figure and size < 1.3 * beside.size
-    ):  # a page or a formula
+    if not (line.is_prose or line.is_in_figure) and size < 1.3 * beside.size and _is_reference(beside.text):
         return abs(beside.order - line.last_order) > 1 and (gap < 3 or len(line.text) < 8 or beside is not row[-1])
     on_left = on_right = across = 0
     for other in near:
@@ -74,24 +78,33 @@ def stacks_of(rows: list[list[Line]]) -> list[list[Line]]:
     growing: list[list[Line]] = []
     for row in rows:
         for line in row:
-            above: list[list[Line]] = []
-            others: list[list[Line]] = []
-            for stack in growing:
-                last = stack[-1]
-                if line.base - last.base > 0.4 * line.size and _is_over(last, line):
-                    above.append(stack)
-                elif line.base - last.base < 4 * last.size:
-                    others.append(stack)
-            if len(above) > 1:  # what was drawn just before it is the likeliest
-                above = [stack for stack in above if stack[-1].last_order + 1 == line.order][:1]
-            if above and _is_under(line, above[0][-1]) and not _is_shared(above[0][-1], line, row):
-                stack = above[0]
+            stack = _take_above(growing, line)
+            if stack and _is_under(line, stack[-1]) and not _is_shared(stack[-1], line, row):
                 stack.append(line)
             else:
                 stacks.append(stack := [line])
-            growing = others[-100:]
             growing.append(stack)
     return stacks
+
+
+def _take_above(growing: list[list[Line]], line: Line) -> list[Line] | None:
+    """The stack that ends over this line. All such leave `growing`, and so do those that end far above."""
+    only = drawn_before = None
+    count = kept = 0
+    for stack in growing:
+        last = stack[-1]
+        if line.base - last.base > 0.4 * line.size and _is_over(last, line):
+            only, count = stack, count + 1
+            if drawn_before is None and last.last_order + 1 == line.order:
+                drawn_before = stack
+        elif line.base - last.base < 4 * last.size:
+            growing[kept] = stack
+            kept += 1
+    while len(growing) > kept:
+        growing.pop()
+    if kept > _MOST_GROWING:
+        del growing[0]
+    return drawn_before if count > 1 else only
 
 
 def _is_over(above: Line, line: Line) -> bool:

@@ -1,7 +1,7 @@
 """Finds figures: pictures, and the places where shapes and bars crowd together."""
 
-from pipes_workers.parsers.pdf.layout.page import Box, Drawing, Line
-from pipes_workers.parsers.pdf.layout.paragraphs import CAPTION
+from pipes_workers.parsers.pdf.layout.page import Box, Drawing, Index, Line
+from pipes_workers.parsers.pdf.layout.paragraphs import is_caption
 from pipes_workers.parsers.pdf.layout.running import MARGIN
 
 _SMALLEST = 40  # points a side; anything less is an icon or an ornament
@@ -9,12 +9,17 @@ _NEAR = 14
 _FEWEST_SHAPES = 4
 _MOST_FIGURES, _MOST_FILLS, _MOST_SHAPES = 200, 400, 5000
 
+_Cluster = tuple[Box, int]
+"""With its weight, in shapes."""
+
 
 def find_figures(drawing: Drawing, lines: list[Line], bounds: Box) -> list[Box]:
     """What lies behind running text is a background."""
+    if not (drawing.pictures or drawing.shapes or drawing.fills):
+        return []
     left, top, right, bottom = bounds
     bars = [box for box in drawing.fills[:_MOST_FILLS] if not _holds_text(box, lines)]
-    clusters: list[tuple[Box, int]] = []
+    clusters: list[_Cluster] = []
     large: list[Box] = []
     for boxes, weight in ((drawing.pictures, _FEWEST_SHAPES), (drawing.shapes, 1), (bars, 1)):
         for box in boxes[:_MOST_SHAPES]:
@@ -39,7 +44,7 @@ def find_figures(drawing: Drawing, lines: list[Line], bounds: Box) -> list[Box]:
     return [box for box in shown if box[3] > top + margin and box[1] < bottom - margin]
 
 
-def _add(clusters: list[tuple[Box, int]], box: Box, weight: int) -> None:
+def _add(clusters: list[_Cluster], box: Box, weight: Index) -> None:
     left, top, right, bottom = box
     index = len(clusters) - 1
     while index >= 0:
@@ -75,13 +80,10 @@ def with_labels(figure: Box, lines: list[Line]) -> Box:
     """Mark the lines in a figure and the short ones along its sides and its foot, and widen its box to hold those."""
     left, top, right, bottom = x1, y1, x2, y2 = figure
     for line in lines:
-        reach = 1.5 * line.size if len(line.words) <= 2 and not CAPTION.match(line.text) else 0.0
-        if (
-            top < line.base < bottom + reach
-            and line.right > left - reach
-            and line.left < right + reach
-            and not line.is_prose
-        ):
+        if line.is_prose or not top < line.base < bottom + 1.5 * line.size:
+            continue
+        reach = 1.5 * line.size if len(line.words) <= 2 and not is_caption(line.text) else 0.0
+        if line.base < bottom + reach and line.right > left - reach and line.left < right + reach:
             line.is_in_figure = True
             if reach:
                 x1, x2, y2 = min(x1, line.left), max(x2, line.right), max(y2, line.bottom)

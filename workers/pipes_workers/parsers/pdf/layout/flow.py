@@ -8,8 +8,8 @@ A page's blocks leave as soon as it is added, with three exceptions:
 
 from pipes_core.model.blocks import Block, Role, cell_text
 from pipes_workers.parsers.pdf.layout.arrange import arrange
-from pipes_workers.parsers.pdf.layout.blocks import BlockMaker, more_rows
-from pipes_workers.parsers.pdf.layout.lines import MARKER, may_read_on
+from pipes_workers.parsers.pdf.layout.blocks import BlockMaker, Parts, more_rows
+from pipes_workers.parsers.pdf.layout.lines import marker_of, may_read_on
 from pipes_workers.parsers.pdf.layout.order import in_reading_order
 from pipes_workers.parsers.pdf.layout.outline import Outline, body_size_of, mark_notes
 from pipes_workers.parsers.pdf.layout.overlays import off_page_text
@@ -30,7 +30,7 @@ class Flow:
         self._running = RunningText()
         self._maker = BlockMaker()
         self._pages: list[tuple[Page, list[tuple[Passage, Key]]]] = []
-        self._open: list[tuple[Passage, Page]] = []
+        self._open: Parts = []
         """The parts of the unfinished paragraph."""
         self._table: tuple[Passage, Page] | None = None
         """The first part of the table that may go on, and the page of its last."""
@@ -58,6 +58,7 @@ class Flow:
         return blocks
 
     def _lay_out(self, latest: int | None) -> None:
+        page: Page
         while self._pages:
             page, candidates = self._pages[0]
             body_size = body_size_of(page, self._typeface)
@@ -74,13 +75,16 @@ class Flow:
 
     def _add_page(self, page: Page, body_size: float) -> None:
         mark_notes(page, body_size)
-        asides = [passage for passage in page.passages if passage.role in _ASIDES]
-        body = in_reading_order([passage for passage in page.passages if passage.role not in _ASIDES])
+        asides: list[Passage] = []
+        body: list[Passage] = []
+        for passage in page.passages:
+            (asides if passage.role and passage.role in _ASIDES else body).append(passage)
+        body = in_reading_order(body)
         self.outline.mark_headings(body, page.number, body_size)
         for passage in _with_role(asides, "header"):
             self._add_aside(passage, page)
         start = self._go_on_with_table(body[0], page) if body else None
-        for passage in body[1:] if start else body:
+        for passage in body[1 if start else 0 :]:
             self._add_body(passage, page)
         self._table = None
         is_at_foot = body and body[-1].bottom > page.bounds[1] + 0.7 * (page.bounds[3] - page.bounds[1])
@@ -94,10 +98,13 @@ class Flow:
 
     def _go_on_with_table(self, passage: Passage, page: Page) -> Passage | None:
         """If this first passage of a page has more rows for the last table, add them and return that table."""
-        if not (self._table and passage.table) or (skipped := _repeated_rows(*self._table, passage, page)) is None:
+        if not (self._table and passage.table):
+            return None
+        start, its_page = self._table
+        if (skipped := _repeated_rows(start, its_page, passage, page)) is None:
             return None
         self._ready += more_rows(passage.table.rows[skipped:], passage, page)
-        return self._table[0]
+        return start
 
     def _add_aside(self, passage: Passage, page: Page) -> None:
         (self._waiting if self._open else self._ready).extend(self._maker.blocks(passage, page, []))
@@ -116,9 +123,11 @@ class Flow:
     def _close_paragraph(self) -> None:
         if self._open:
             parts, self._open = self._open, []
-            self._ready += self._maker.blocks(parts[0][0], parts[0][1], parts[1:])
-            self._ready += self._waiting
-            self._waiting.clear()
+            passage, page = parts.pop(0)
+            self._ready.extend(self._maker.blocks(passage, page, parts))
+            if self._waiting:
+                self._ready.extend(self._waiting)
+                self._waiting = []
 
 
 def _with_role(passages: list[Passage], role: Role) -> list[Passage]:
@@ -140,7 +149,7 @@ def _goes_on(before: Passage, its_page: Page, passage: Passage, page: Page, is_i
     last, first = before.lines[-1], passage.lines[0]
     if page is its_page and not (is_interrupted or (passage.left > before.right - 2 and passage.top < before.bottom)):
         return False
-    if passage.level or passage.is_code or abs(last.size - first.size) > 0.3 or MARKER.match(first.text):
+    if passage.level or passage.is_code or abs(last.size - first.size) > 0.3 or marker_of(first.text):
         return False
     if may_read_on(first):
         return page is not its_page or len(before.lines) > 1 or len(passage.lines) > 1

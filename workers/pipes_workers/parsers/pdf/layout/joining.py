@@ -1,9 +1,11 @@
 """Joins lines into one text with its spans."""
 
+from collections.abc import Container
+
 from pipes_core.model.blocks import Span, SpanKind
 from pipes_workers.parsers.pdf.layout.hyphens import at_line_end
-from pipes_workers.parsers.pdf.layout.lines import MARKER
-from pipes_workers.parsers.pdf.layout.page import BOLD, ITALIC, LINKED, LOWERED, RAISED, STRUCK, Line
+from pipes_workers.parsers.pdf.layout.lines import marker_of
+from pipes_workers.parsers.pdf.layout.page import BOLD, ITALIC, LINKED, LOWERED, RAISED, STRUCK, Index, Line
 from pipes_workers.parsers.pdf.layout.scripts import is_unspaced
 
 _KINDS: dict[int, SpanKind] = {
@@ -18,20 +20,22 @@ _SPANNED = sum(_KINDS)
 
 
 def joined(
-    lines: list[Line], page_text: str, breaks: set[int] | None = None, is_styled_whole: bool = False
+    lines: list[Line], page_text: str, breaks: Container[int] | None = None, is_styled_whole: bool = False
 ) -> tuple[str, tuple[Span, ...]]:
     """A line whose index is in `breaks` starts after a line break.
 
     A heading or a cell `is_styled_whole`: bold or italic over all of it is its look, and no stress within a text.
     """
     above = lines[0]
-    pieces = [above.text]
+    if len(lines) == 1 and not above.any_style & _SPANNED:
+        return above.text, ()
+    pieces: list[str] = [above.text]
     styles, shared = above.any_style, above.style
     for index in range(1, len(lines)):
         line = lines[index]
         before, last = above.text, above.text[-1]
         is_lower = line.base - above.base > 0.5 * line.size or line.left < above.left or line.left > above.right + 9
-        if last in "-‐" and is_lower and before[-2:-1].isalnum() and not MARKER.match(line.text):
+        if last in "-‐" and is_lower and before[-2:-1].isalnum() and not marker_of(line.text):
             pieces[-1] = before[:-1] + at_line_end(before[:-1].rpartition(" ")[2], line.text, page_text)
         elif breaks and index in breaks:
             pieces[-1] += "\n"
@@ -57,7 +61,7 @@ def _start(span: Span) -> int:
     return span.start
 
 
-def _add_spans(spans: list[Span], lines: list[Line], pieces: list[str], style: int, kind: SpanKind) -> None:
+def _add_spans(spans: list[Span], lines: list[Line], pieces: list[str], style: Index, kind: SpanKind) -> None:
     """Neighbouring words share a span, also over the end of a line."""
     start = end = offset = 0
     target: str | None = None

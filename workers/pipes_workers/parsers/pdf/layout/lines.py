@@ -3,43 +3,64 @@
 import re
 from operator import attrgetter
 
-from pipes_workers.parsers.pdf.layout.page import FAINT, LOWERED, MONOSPACED, RAISED, Box, Line, Word
+from pipes_workers.parsers.pdf.layout.page import FAINT, LOWERED, MONOSPACED, RAISED, Box, Index, Line, Word
 
 # Symbol fonts put their bullets in the private use area, and Word's second level is a Courier "o".
 BULLETS = "•◦▪▫■□●○◆◇❖►▶▸➢➤➔✓✔‣⁃∙·\ue000-\uf8ff"
 DOUBTFUL_BULLETS = "-–—*o"
 _COUNTER = r"(?:\d{1,3}|[a-zA-Z]|[ivx]{2,5}|[IVX]{2,5})"
 _NUMBER = rf"\(?{_COUNTER}\)|{_COUNTER}\.|\[\d{{1,3}}\]|\[[A-Za-z+]{{2,6}}\d\d[a-z]?\]"
-MARKER = re.compile(rf"(?:[{BULLETS}]|[{DOUBTFUL_BULLETS}] (?![-–—*])|(?P<number>{_NUMBER}) ) *(?=[^ ])")
-"""What starts a list item."""
-is_marker = re.compile(rf"[{BULLETS}{DOUBTFUL_BULLETS}]|{_NUMBER}").fullmatch
+_MARKER = re.compile(rf"(?:[{BULLETS}]|[{DOUBTFUL_BULLETS}] (?![-–—*])|(?P<number>{_NUMBER}) ) *(?=[^ ])").match
+_LONE_MARKER = re.compile(rf"[{BULLETS}{DOUBTFUL_BULLETS}]|{_NUMBER}").fullmatch
 
 _PROSE_WORDS, _PROSE_LINES = 5, 4
-_base, _left, _order = attrgetter("base"), attrgetter("left"), attrgetter("order")
+_BASE, _LEFT, _ORDER = range(3)
+_KEYS = attrgetter("base"), attrgetter("left"), attrgetter("order")
+
+
+def marker_of(text: str) -> re.Match[str] | None:
+    """What starts a list item."""
+    return _MARKER(text) if _may_be_marked(text) else None
+
+
+def is_marker(text: str) -> bool:
+    return _may_be_marked(text) and _LONE_MARKER(text) is not None
+
+
+def _may_be_marked(text: str) -> bool:
+    """Spares most texts a pattern: a counter ends in a stop or a bracket, and a space."""
+    if not text[0].isalnum() or text[0] == "o":
+        return True
+    for index in range(1, len(text)):
+        if not (text[index].isdecimal() or text[index] in "ivxIVX"):
+            return text[index] in ".)" and (index + 1 == len(text) or text[index + 1] == " ")
+    return False
 
 
 def lines_of(words: list[Word], bounds: Box) -> tuple[list[Line], list[Line]]:
     """Those on the page and those off it, in the order of drawing. A line that lies on top of its like is left out."""
     lines: list[Line] = []
-    run: list[Word] = []
+    kept: list[Word] = words[:]
+    start = end = 0
     for word in words:
-        if run:
-            last = run[-1]
+        if end:
+            last = kept[end - 1]
             if _is_at(word, last) and word.text == last.text:
                 continue
             if not _goes_on(last, word):
-                _add_lines(lines, run)
-                run = []
-        run.append(word)
-    if run:
-        _add_lines(lines, run)
+                _add_lines(lines, kept[start:end])
+                start = end
+        kept[end] = word
+        end += 1
+    if end:
+        _add_lines(lines, kept[start:end])
     left, top, right, bottom = bounds
     shown: list[Line] = []
     hidden: list[Line] = []
-    seen: dict[float, Line] = {}
+    seen: dict[int, Line] = {}
     for line in lines:
         first = line.words[0]
-        place = first.base // 4 * 4096 + first.left // 4
+        place = int(first.base // 4 * 4096 + first.left // 4)
         other = seen.get(place)
         if other is None or other.text != line.text or not _is_at(first, other.words[0]):
             seen[place] = line
@@ -66,16 +87,20 @@ def _add_lines(lines: list[Line], run: list[Word]) -> None:
 
 def _justified_space(run: list[Word]) -> float:
     """The usual gap between the words, if they are running text; otherwise 0."""
-    small = {word.text for word in run if word.text[0].islower()}
-    if len(small) < max(3, 0.5 * len(run)):
+    if len(run) < 3 or len({word.text for word in run if word.text[0].islower()}) < max(3, 0.5 * len(run)):
         return 0.0
-    gaps = sorted([run[index].left - run[index - 1].right for index in range(1, len(run)) if run[index].is_spaced])
+    gaps = [run[index].left - run[index - 1].right for index in range(1, len(run)) if run[index].is_spaced]
+    gaps.sort()
     return gaps[(len(gaps) - 1) // 2] if gaps else 0.0
 
 
 def _is_at(word: Word, other: Word) -> bool:
-    reach = min(0.2 * word.size, (word.right - word.left) / 3)
-    return abs(word.left - other.left) < reach and abs(word.base - other.base) < 0.2 * word.size
+    shift = abs(word.left - other.left)
+    return (
+        shift < 0.2 * word.size
+        and shift < (word.right - word.left) / 3
+        and abs(word.base - other.base) < 0.2 * word.size
+    )
 
 
 def _goes_on(last: Word, word: Word) -> bool:
@@ -98,22 +123,34 @@ def rows_of(lines: list[Line]) -> list[list[Line]]:
     """From the top down, and each from left to right."""
     rows: list[list[Line]] = []
     base = size = 0.0
-    for line in sorted(lines, key=_base) if len(lines) > 1 else lines:
+    for line in _sorted(lines, _BASE):
         if not rows or line.base - base > 0.42 * min(size, line.size):
-            rows.append([])
+            rows.append([line])
             base, size = line.base, line.size
-        rows[-1].append(line)
-    for row in rows:
-        if len(row) > 1:
-            row.sort(key=_left)
+        else:
+            rows[-1].append(line)
+    for index in range(len(rows)):
+        rows[index] = _sorted(rows[index], _LEFT)
     return rows
+
+
+def _sorted(lines: list[Line], by: Index) -> list[Line]:
+    """Most lines are in order already, and compiled code sees that much sooner than `sorted` does."""
+    for index in range(1, len(lines)):
+        if _place(lines[index], by) < _place(lines[index - 1], by):
+            return sorted(lines, key=_KEYS[by])
+    return lines
+
+
+def _place(line: Line, by: Index) -> float:
+    return line.base if by == _BASE else line.left if by == _LEFT else line.order
 
 
 def close_up(row: list[Line]) -> list[Line]:
     """Join the lines of a row that were drawn apart but touch, and each bullet or number to its item."""
-    found = row[:1]
-    for line in row[1:]:
-        last = found[-1]
+    found: list[Line] = [row[0]]
+    for index in range(1, len(row)):
+        last, line = found[-1], row[index]
         gap = (line.left - last.right) / line.size
         is_item = len(last.text) <= 11 and _is_item(last, line, gap)
         if gap > -0.3 and (is_item or (gap < 0.5 and 0.5 < line.size / last.size < 2)):
@@ -126,7 +163,7 @@ def close_up(row: list[Line]) -> list[Line]:
 
 def _is_item(label: Line, line: Line, gap: float) -> bool:
     """Whether `label` is the bullet, the number or the key of `line`, which follows it after `gap` ems."""
-    if len(label.text) < 4 and label.text.isdecimal():  # as of a note
+    if len(label.text) < 4 and label.text[-1].isdecimal() and label.text.isdecimal():  # as of a note
         return gap < 2 and len(line.words) > 4 and line.order == label.order + 1
     if gap > 6 or line.size > 2 * label.size or not is_marker(label.text):
         return False
@@ -137,8 +174,9 @@ def _is_item(label: Line, line: Line, gap: float) -> bool:
 
 def extend(line: Line, more: Line) -> None:
     step = line.read_words[-1].index + 1 - more.read_words[0].index
-    for word in more.words if step > 0 and more.order < line.order else []:  # it was drawn first, but is read later
-        word.index += step
+    if step > 0 and more.order < line.order:  # it was drawn first, but is read later
+        for word in more.words:
+            word.index += step
     line.words += more.words
     line.order = more.order if len(line.text) <= 4 and abs(more.order - line.order) > 1 else line.order
     line.last_order = more.last_order
@@ -165,7 +203,7 @@ def mark_scripts(line: Line) -> None:
 
 def mark_prose(lines: list[Line]) -> None:
     """Mark each run of long lines that were drawn under one another, and through which a sentence goes on."""
-    lines = sorted(lines, key=_order)
+    lines = _sorted(lines, _ORDER)
     start = full = 0
     reads_on = False
     for index in range(1, len(lines) + 1):
@@ -188,7 +226,7 @@ def _is_beside(line: Line, other: Line) -> bool:
     return other.left > line.right and abs(other.base - line.base) < 2 * line.size
 
 
-def _is_cell(lines: list[Line], start: int, end: int) -> bool:
+def _is_cell(lines: list[Line], start: Index, end: Index) -> bool:
     """Whether these few lines were drawn between two neighbours in a row."""
     return (
         start > 0

@@ -1,12 +1,15 @@
 """Reading order: down the page, and column by column where it has columns. Failing both, the order of drawing."""
 
-from pipes_workers.parsers.pdf.layout.page import Passage
+from operator import attrgetter
+
+from pipes_workers.parsers.pdf.layout.page import Index, Passage
 
 _DEEPEST = 12
 _MOST_COMPARED = 250
+_left, _top, _order = attrgetter("left"), attrgetter("top"), attrgetter("order")
 
 
-def in_reading_order(passages: list[Passage], depth: int = 0) -> list[Passage]:
+def in_reading_order(passages: list[Passage], depth: Index = 0) -> list[Passage]:
     if len(passages) < 2:
         return passages
     if depth < _DEEPEST:
@@ -16,28 +19,26 @@ def in_reading_order(passages: list[Passage], depth: int = 0) -> list[Passage]:
     return _as_drawn(passages)
 
 
-def _left(passage: Passage) -> float:
-    return passage.left
-
-
-def _top(passage: Passage) -> float:
-    return passage.top
-
-
-def _order(passage: Passage) -> int:
-    return passage.order
+def _groups(passages: list[Passage], is_across: bool) -> list[list[Passage]]:
+    """Those between the gaps that run from top to bottom if `is_across`, or else from side to side."""
+    groups: list[list[Passage]] = []
+    reach = -1e9
+    for index in range(1, len(passages)):
+        passage, before = passages[index], passages[index - 1]
+        if passage.left < before.left if is_across else passage.top < before.top:
+            passages = sorted(passages, key=_left if is_across else _top)
+            break
+    for passage in passages:
+        if (passage.left if is_across else passage.top) > reach - 1:
+            groups.append([passage])
+        else:
+            groups[-1].append(passage)
+        reach = max(reach, passage.right if is_across else passage.bottom)
+    return groups
 
 
 def _sides(passages: list[Passage]) -> list[list[Passage]]:
-    """The groups between the gaps that run from top to bottom."""
-    sides: list[list[Passage]] = []
-    reach = -1e9
-    for passage in sorted(passages, key=_left):
-        if passage.left > reach - 1:
-            sides.append([])
-        sides[-1].append(passage)
-        reach = max(reach, passage.right)
-    return sides
+    return _groups(passages, True)
 
 
 def _columns(passages: list[Passage]) -> list[list[Passage]]:
@@ -46,14 +47,24 @@ def _columns(passages: list[Passage]) -> list[list[Passage]]:
     for at in range(1, min(len(sides), _DEEPEST)):
         left = [passage for side in sides[:at] for passage in side]
         right = [passage for side in sides[at:] for passage in side]
-        top, bottom = max(_extent(left)[0], _extent(right)[0]), min(_extent(left)[1], _extent(right)[1])
+        top, bottom = max(_highest(left), _highest(right)), min(_lowest(left), _lowest(right))
         if (top < bottom) + (_has_prose(left) and _has_prose(right)) + _is_drawn_first(left, right) >= 2:
             return [left, right]
     return []
 
 
-def _extent(passages: list[Passage]) -> tuple[float, float]:
-    return min([passage.top for passage in passages]), max([passage.bottom for passage in passages])
+def _highest(passages: list[Passage]) -> float:
+    top = passages[0].top
+    for passage in passages:
+        top = min(top, passage.top)
+    return top
+
+
+def _lowest(passages: list[Passage]) -> float:
+    bottom = passages[0].bottom
+    for passage in passages:
+        bottom = max(bottom, passage.bottom)
+    return bottom
 
 
 def _has_prose(passages: list[Passage]) -> bool:
@@ -70,13 +81,7 @@ def _is_drawn_first(left: list[Passage], right: list[Passage]) -> bool:
 
 def _sections(passages: list[Passage]) -> list[list[Passage]]:
     """The groups between the gaps that run from side to side, but not where columns go on across such a gap."""
-    bands: list[list[Passage]] = []
-    reach = -1e9
-    for passage in sorted(passages, key=_top):
-        if passage.top > reach - 1:
-            bands.append([])
-        bands[-1].append(passage)
-        reach = max(reach, passage.bottom)
+    bands = _groups(passages, False)
     sections: list[list[Passage]] = []
     start = 0
     while start < len(bands):
@@ -98,7 +103,7 @@ def _goes_on(section: list[Passage], band: list[Passage]) -> bool:
         return len(band) > 1 and band[0].top - section[0].bottom < 30 and _starts_column(section[0], band)
     if len(_sides(section)) < 2 or len(_sides(section + band)) < 2:
         return False
-    return band[0].top - _extent(section)[1] < 45 or len(_sides(band)) > 1
+    return band[0].top - _lowest(section) < 45 or len(_sides(band)) > 1
 
 
 def _starts_column(passage: Passage, band: list[Passage]) -> bool:
@@ -109,7 +114,7 @@ def _starts_column(passage: Passage, band: list[Passage]) -> bool:
 
 def _as_drawn(passages: list[Passage]) -> list[Passage]:
     """But each comes after all that stands above it, and after prose to its left."""
-    waiting = sorted(passages, key=_order, reverse=True)
+    waiting: list[Passage] = sorted(passages, key=_order, reverse=True)
     if len(passages) > _MOST_COMPARED:
         return waiting[::-1]
     ordered: list[Passage] = []

@@ -3,9 +3,9 @@
 import re
 
 from pipes_core.model.blocks import MAX_HEADING_LEVEL
-from pipes_workers.parsers.pdf.layout.lines import MARKER
-from pipes_workers.parsers.pdf.layout.page import BOLD, ITALIC, LINKED, RAISED, UNDERLINED, Page, Passage
-from pipes_workers.parsers.pdf.layout.paragraphs import CAPTION
+from pipes_workers.parsers.pdf.layout.lines import marker_of
+from pipes_workers.parsers.pdf.layout.page import BOLD, ITALIC, LINKED, RAISED, UNDERLINED, Index, Page, Passage
+from pipes_workers.parsers.pdf.layout.paragraphs import is_caption
 from pipes_workers.parsers.pdf.layout.running import title_key
 from pipes_workers.parsers.pdf.layout.typeface import Typeface
 
@@ -41,7 +41,7 @@ def mark_notes(page: Page, body_size: float) -> None:
         if passage.role or passage.table or not passage.lines:
             continue
         first = passage.lines[0]
-        if CAPTION.match(first.text):
+        if is_caption(first.text):
             passage.role = "caption"
         elif first.size < _SMALLER * body_size and passage.top > top + 0.4 * (bottom - top) and not first.is_in_figure:
             is_numbered = first.read_words[0].style & RAISED or _NOTE.match(first.text)
@@ -64,11 +64,12 @@ class Outline:
         self._typeface = typeface
         self._open_headings: list[tuple[float, int]] = []
 
-    def mark_headings(self, passages: list[Passage], number: int, body_size: float) -> None:
+    def mark_headings(self, passages: list[Passage], number: Index, body_size: float) -> None:
         """`passages` are the page's body, in reading order."""
         passages = [passage for passage in passages if len(passage.lines) != 1 or len(passage.lines[0].text) > 1]
         found: dict[int, tuple[float, int | None]] = {}
-        for index, passage in enumerate(passages):
+        for index in range(len(passages)):
+            passage = passages[index]
             if 0 < len(passage.lines) <= 4 and not (passage.role or passage.table or passage.is_code):
                 following = passages[index + 1] if index + 1 < len(passages) else None
                 if rank := self._rank(passage, passages[index - 1] if index else None, following, body_size):
@@ -85,22 +86,23 @@ class Outline:
     ) -> tuple[float, int | None] | None:
         """If it looks like a heading, its weight and the depth of its bookmark."""
         first, last = passage.lines[0], passage.lines[-1]
-        is_bold = bool(first.style & last.style & BOLD) and not self._typeface.is_bold
+        is_bold = bool(first.style & last.style & BOLD) and not self._typeface.is_bold()
         is_large = first.size >= _LARGER * body_size
         if len(passage.lines) > 2 and not (is_large or is_bold):
             return None
-        text = " ".join([line.text for line in passage.lines])
+        text = passage.text()
         if len(text) > _LONGEST_HEADING or first.angle:
             return None
-        section = _SECTION_NUMBER.match(text)
+        section = _section_number(text)
         depth = None
-        stands_out = is_large or is_bold or section or text.isupper()
+        is_upper = text.isupper()
+        stands_out = is_large or is_bold or is_upper or section is not None
         if self._bookmark_depths and stands_out and (is_large or not text[-1].isdigit()):  # contents have page numbers
             depth = self._bookmark_depths.get(key := title_key(text))
             self.met_bookmarks.update(() if depth is None else (key,))
         if depth is None:
             scale = first.size / body_size
-            is_usual = _USUAL_TITLE.fullmatch(text) and scale > 0.9 and (first.style & BOLD or text.isupper())
+            is_usual = scale > 0.9 and (first.style & BOLD or is_upper) and _USUAL_TITLE.fullmatch(text)
             if not (
                 is_usual
                 or _stands_out(passage, text, scale, is_bold)
@@ -110,7 +112,7 @@ class Outline:
             if not _reads_as_heading(passage, text, scale):
                 return None
         # Of two headings of one size, the bold one, the one in capitals or the one with the shorter number is higher.
-        weight = round(2 * first.size) / 2 if is_large else self._typeface.size + 0.1 * text.isupper()
+        weight = round(2 * first.size) / 2 if is_large else self._typeface.size + 0.1 * is_upper
         return weight + 0.2 * is_bold - (0.01 * section[1].count(".") if section else 0), depth
 
     def _open(self, weight: float, bookmark_depth: int | None) -> int:
@@ -126,12 +128,16 @@ class Outline:
         return level
 
 
+def _section_number(text: str) -> re.Match[str] | None:
+    return _SECTION_NUMBER.match(text) if text[0].isdecimal() or text.find(".", 0, 5) > 0 else None
+
+
 def _stands_out(passage: Passage, text: str, scale: float, is_bold: bool) -> bool:
     """By its size or its weight. `scale` is its size over the body's."""
     if scale >= _LARGER:
         return not (text[-1] in ".,;" and len(text) > 60) and (scale > 1.3 or len(text) <= 120)
     is_marked = is_bold and scale > 0.93 and not (passage.breaks and len(passage.lines) > 2)
-    is_numbered = scale > 0.75 and text.isupper() and bool(_SECTION_NUMBER.match(text))
+    is_numbered = scale > 0.75 and text.isupper() and bool(_section_number(text))
     is_phrase = text[-1] not in ",;" and (text[-1] != "." or (len(text) < 60 and text.istitle()))
     return (is_marked or is_numbered) and len(passage.lines) <= 2 and len(text) <= 120 and is_phrase
 
@@ -147,7 +153,7 @@ def _is_set_apart(passage: Passage, text: str, scale: float, before: Passage | N
         return False
     if before and 0 <= passage.top - before.bottom < 0.7 * line.size:
         return False
-    section = _SECTION_NUMBER.match(text)
+    section = _section_number(text)
     is_styled = line.style & ~following.lines[0].style & (ITALIC | UNDERLINED) and not line.style & LINKED
     return bool(is_styled or (section and section[1]) or text.isupper() or line.size > 1.06 * following.lines[0].size)
 
@@ -157,14 +163,16 @@ def _reads_as_heading(passage: Passage, text: str, scale: float) -> bool:
     first = passage.lines[0]
     if (text[0].islower() and (scale < 1.5 or text[-1] == ".")) or (first.is_in_figure and scale < 1.8):
         return False
-    if ((marker := MARKER.match(text)) and not marker["number"]) or _CONTENTS_ENTRY.search(text) or _SOURCE.match(text):
+    if ((marker := marker_of(text)) and not marker["number"]) or (":" in text and _SOURCE.match(text)):
         return False
-    if _DATE.fullmatch(text) and scale < 1.8:
+    if ("." in text and _CONTENTS_ENTRY.search(text)) or (scale < 1.8 and text[-1].isdigit() and _DATE.fullmatch(text)):
         return False
     last = passage.lines[0].words
     if len(last) > 1 and last[-1].text.isdecimal() and last[-1].left - last[-2].right > 2 * first.size:
         return False
-    letters = sum(map(str.isalpha, text))
+    letters = 0
+    for character in text:
+        letters += character.isalpha()
     return letters > 1 and letters > 0.4 * len(text) and "=" not in text and "@" not in text and text[0] not in "*(["
 
 
@@ -174,4 +182,4 @@ def _heads_something(index: int, weights: dict[int, float], passages: list[Passa
     if weights.get(index + 1, 0) > weight + 0.5 and 0 < passages[index + 1].top - passages[index].top < 5 * weight:
         return False
     alike = [weights.get(index + step) == weight for step in (-2, -1, 1, 2)]
-    return not any([alike[at] and alike[at + 1] for at in range(3)])
+    return not ((alike[1] and (alike[0] or alike[2])) or (alike[2] and alike[3]))

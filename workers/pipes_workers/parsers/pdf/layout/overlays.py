@@ -39,7 +39,7 @@ def off_page_text(lines: list[Line], neighbours: tuple[str, str]) -> list[Passag
 
 def _watermarks(lines: list[Line]) -> list[Line]:
     """Text that is large or repeated, and that slants across the page or lies faintly over other text."""
-    odd = [line for line in lines if 8 < line.angle % 90 < 82 or line.style & FAINT]
+    odd: list[Line] = [line for line in lines if line.style & FAINT or (line.angle and 8 < line.angle % 90 < 82)]
     if not odd:
         return []
     counts = Counter([line.text for line in odd])
@@ -61,10 +61,10 @@ def _covers(line: Line, others: list[Line]) -> bool:
 
 def _numbers(lines: list[Line]) -> list[Line]:
     """Numbers that count evenly down a margin. Those of a table or a list stand beside no running text."""
-    numbers = [line for line in lines if len(line.text) <= 4 and line.text.isdecimal()]
+    numbers: list[Line] = [line for line in lines if len(line.text) <= 4 and line.text.isdecimal()]
     if len(numbers) < _FEWEST_NUMBERS:
         return []
-    text = [line for line in lines if len(line.text) > 20 and not line.angle]
+    text: list[Line] = [line for line in lines if len(line.text) > 20 and not line.angle]
     if len(text) < _FEWEST_NUMBERS:
         return []
     lefts, rights = sorted([line.left for line in text]), sorted([line.right for line in text])

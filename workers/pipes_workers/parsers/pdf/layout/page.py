@@ -14,6 +14,8 @@ Rule = tuple[float, float, float]
 """A straight line: its place across its direction, and its start and end along it."""
 Matrix = tuple[float, float, float, float, float, float]
 """As in ISO 32000-1, 8.3.4."""
+Index = int
+"""Cython lets a .pxd file make a C integer of this, but not of a plain `int`."""
 
 IDENTITY: Matrix = (1.0, 0.0, 0.0, 1.0, 0.0, 0.0)
 BOLD, ITALIC, STRUCK, RAISED, LOWERED, LINKED, MONOSPACED, UNDERLINED, FAINT, STARTS_CELL = (
@@ -98,11 +100,20 @@ class Line:
         self.any_style = anywhere
         self.read_words = words if is_in_order else sorted(words, key=_index)
         """In the order of reading."""
-        if is_all_spaced:
-            self.text = " ".join([word.text for word in self.read_words])
+        if len(words) == 1:
+            self.text = main.text
+        elif is_all_spaced:
+            pieces: list[str] = [""] * len(words)  # a list that grows would cost as much as the join
+            for at in range(len(words)):
+                pieces[at] = self.read_words[at].text
+            self.text = " ".join(pieces)
         else:
-            text = "".join([" " + word.text if word.is_spaced else word.text for word in self.read_words])
-            self.text = text.removeprefix(" ")
+            pieces = []
+            for word in self.read_words:
+                if word.is_spaced and pieces:
+                    pieces.append(" ")
+                pieces.append(word.text)
+            self.text = "".join(pieces)
 
 
 def _index(word: Word) -> int:
@@ -116,7 +127,8 @@ def _main_word(words: list[Word]) -> Word:
         if len(word.text) > len(main.text):
             main = word
     most = _count_letters(words, main.size)
-    for word in words[:_MOST_COMPARED]:
+    for index in range(min(len(words), _MOST_COMPARED)):
+        word = words[index]
         if word.size != main.size:
             count = _count_letters(words, word.size)
             if count > 4 * most or (word.size > main.size and 4 * count >= most):
@@ -146,7 +158,10 @@ class Passage:
 
     def __init__(self, lines: list[Line], box: Box | None = None) -> None:
         self.lines = lines
-        self.left, self.top, self.right, self.bottom = box or box_of(lines)
+        if box:
+            self.left, self.top, self.right, self.bottom = box
+        else:
+            self.left, self.top, self.right, self.bottom = box_of(lines)
         self.order = lines[0].order if lines else 0
         self.breaks: set[int] | None = None
         """The lines that start after a deliberate line break."""
@@ -156,9 +171,8 @@ class Passage:
         """That of a heading."""
         self.is_code = False
 
-    @property
-    def box(self) -> Box:
-        return self.left, self.top, self.right, self.bottom
+    def text(self) -> str:
+        return self.lines[0].text if len(self.lines) == 1 else " ".join([line.text for line in self.lines])
 
 
 def box_of(lines: list[Line]) -> Box:
@@ -168,6 +182,13 @@ def box_of(lines: list[Line]) -> Box:
         left, top = min(left, line.left), min(top, line.top)
         right, bottom = max(right, line.right), max(bottom, line.bottom)
     return left, top, right, bottom
+
+
+def all_have(lines: list[Line], style: Index) -> bool:
+    for line in lines:
+        if not line.style & style:
+            return False
+    return True
 
 
 class Cells:
@@ -217,7 +238,7 @@ class Page:
         """What follows its text, such as comments."""
 
     def shown(self, passage: Passage) -> Box:
-        return shown_box(passage.box, self.to_shown)
+        return shown_box((passage.left, passage.top, passage.right, passage.bottom), self.to_shown)
 
 
 def shown_box(box: Box, to_shown: Matrix) -> Box:

@@ -3,24 +3,29 @@
 import re
 
 from pipes_workers.parsers.pdf.layout.columns import is_centred
-from pipes_workers.parsers.pdf.layout.lines import DOUBTFUL_BULLETS, MARKER, may_read_on
-from pipes_workers.parsers.pdf.layout.page import BOLD, MONOSPACED, Line, Passage
+from pipes_workers.parsers.pdf.layout.lines import DOUBTFUL_BULLETS, marker_of, may_read_on
+from pipes_workers.parsers.pdf.layout.page import BOLD, MONOSPACED, Index, Line, Passage, all_have
 from pipes_workers.parsers.pdf.layout.scripts import SENTENCE_ENDS, is_unspaced
 
-CAPTION = re.compile(
+_CAPTION = re.compile(
     r"(?:fig(?:ure|ura|\.)|table|tableau|tabelle|tabla|abbildung|listing|exhibit|chart|diagram|graph)"
     r"(?: ?[A-Z]{0,2}[-.]?[\dIVX][\d.-]*[a-z]?(?:[.:]| [-–—(|]| (?-i:[A-Z])|$)|: )",
     re.IGNORECASE,
 )
-_LEADER = re.compile(r"(?:\. ?){4}\s*\w{1,5}$")
+_LEADER = re.compile(r"(?:\. ?){4}\s*(\w+)$")
 _SHORT_MEASURE = 22  # ems
+
+
+def is_caption(text: str) -> bool:
+    """The first and third letters of its words spare most texts the pattern."""
+    return len(text) > 4 and text[0] in "acdefgltACDEFGLT" and text[2] in "abghsABGHSſ" and bool(_CAPTION.match(text))
 
 
 def passages_of(stack: list[Line], gapped: set[Line], has_code: bool) -> list[Passage]:
     """A line that is `gapped` ends with a line break."""
     if len(stack) == 1:
         return [Passage(stack)]
-    if has_code and all([line.style & MONOSPACED for line in stack]):
+    if has_code and all_have(stack, MONOSPACED):
         listing = Passage(stack)
         listing.is_code = True
         return [listing]
@@ -32,33 +37,44 @@ def passages_of(stack: list[Line], gapped: set[Line], has_code: bool) -> list[Pa
     is_narrow = right - stack[0].left < _SHORT_MEASURE * size and _is_list_of_lines(stack)
     found = []
     start = 0
-    breaks: set[int] = set()
+    breaks: set[int] | None = None
     for index in range(1, len(stack)):
         above, line = stack[index - 1], stack[index]
         text, step = line.text, line.base - above.base
         is_gapped = len(gapped) > 0 and above in gapped
-        runs_on = text[0].islower() and text[1:2] not in ".)" and text[:2] != "o " and right - above.right < 8 * size
+        is_marked = len(text) == 1 or text[1] in ".)" or (text[0] == "o" and text[1] == " ")
+        runs_on = text[0].islower() and not is_marked and right - above.right < 8 * size
         if runs_on and step < widest_step + 0.35 * size and not is_gapped:  # a formula may push a line down
             continue
         is_short = _is_short(above, line, right)
         if step > widest_step or _starts_paragraph(line, above, stack[start], is_short):
             found.append(_passage(stack[start:index], breaks))
-            start, breaks = index, set()
-        elif is_narrow or is_gapped or (is_short and not text[0].islower()) or _LEADER.search(above.text[-16:]):
+            start, breaks = index, None
+        elif is_narrow or is_gapped or (is_short and not text[0].islower()) or has_leader(above.text, 5):
+            breaks = breaks or set()
             breaks.add(index - start)
     found.append(_passage(stack[start:], breaks))
     return found
 
 
-def _passage(lines: list[Line], breaks: set[int]) -> Passage:
+def has_leader(text: str, longest: Index) -> bool:
+    """Whether it ends in a row of dots and a page number of at most `longest` characters."""
+    found = _LEADER.search(text[-16:]) if text.count(".", -16) > 3 else None
+    return found is not None and len(found[1]) <= longest
+
+
+def _passage(lines: list[Line], breaks: set[int] | None) -> Passage:
     passage = Passage(lines)
-    passage.breaks = breaks or None
+    passage.breaks = breaks
     return passage
 
 
 def _is_list_of_lines(stack: list[Line]) -> bool:
     """As in an address, no line reads on from the one before."""
-    return not any([line.style & BOLD or may_read_on(line) for line in stack[1:]])
+    for line in stack[1:]:
+        if line.style & BOLD or may_read_on(line):
+            return False
+    return True
 
 
 def _is_short(above: Line, line: Line, right: float) -> bool:
@@ -77,14 +93,14 @@ def _starts_paragraph(line: Line, above: Line, opening: Line, is_short: bool) ->
         if is_title or is_short or has_ended:
             return True
     indent = (line.left - above.left) / line.size
-    if marker := MARKER.match(text):
+    if marker := marker_of(text):
         if not marker["number"] and text[0] not in DOUBTFUL_BULLETS:
             return True
         if text[0].isupper():  # or it is an initial in a name
             return has_ended or is_short or indent < -0.5
-        return has_ended or is_short or abs(indent) > 0.5 or bool(MARKER.match(opening.text))
+        return has_ended or is_short or abs(indent) > 0.5 or bool(marker_of(opening.text))
     if not has_ended:
-        if is_short and indent < 0.5 and line.left < opening.left + line.size and MARKER.match(opening.text):
+        if is_short and indent < 0.5 and line.left < opening.left + line.size and marker_of(opening.text):
             return True
         return is_short and above is opening and above.style != line.style and text[0].isupper()
     if above is opening:  # its own indent, or a hanging one, tells nothing

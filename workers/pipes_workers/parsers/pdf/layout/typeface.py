@@ -15,12 +15,10 @@ class Typeface:
         self._sizes: dict[float, int] = {}
         self._bold = self._monospaced = 0
 
-    @property
     def has_code(self) -> bool:
         """In a document that is typewritten throughout, a fixed width means nothing."""
         return 3 * self._monospaced < 2 * self.length
 
-    @property
     def is_bold(self) -> bool:
         return 2 * self._bold > self.length
 
@@ -34,7 +32,9 @@ class Typeface:
             self.length += count
             self._bold += count if line.style & BOLD else 0
             self._monospaced += count if line.style & MONOSPACED else 0
-        if sizes:
-            self.size = max(sizes, key=sizes.__getitem__)
-            if self.length < _TELLING_LENGTH:
-                self.size = min(self.size, max(_USUAL_SIZE, min(sizes)))
+        most = 0
+        for size, count in sizes.items():
+            if count > most:
+                self.size, most = size, count
+        if sizes and self.length < _TELLING_LENGTH:
+            self.size = min(self.size, max(_USUAL_SIZE, min(sizes)))

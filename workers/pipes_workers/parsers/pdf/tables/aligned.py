@@ -1,10 +1,8 @@
 """Tables that only the alignment of their text shows."""
 
-from collections.abc import Iterator
-
-from pipes_workers.parsers.pdf.layout.page import BOLD, STARTS_CELL, Line, Rule, box_of
+from pipes_workers.parsers.pdf.layout.page import BOLD, STARTS_CELL, Index, Line, Rule, box_of
 from pipes_workers.parsers.pdf.layout.rules import within
-from pipes_workers.parsers.pdf.tables.checks import is_open_table
+from pipes_workers.parsers.pdf.tables.checks import is_open_table, may_be_cells
 from pipes_workers.parsers.pdf.tables.columns import MOST_COLUMNS
 from pipes_workers.parsers.pdf.tables.grid import Grid
 from pipes_workers.parsers.pdf.tables.stretch import SLACK, Stretch
@@ -12,35 +10,43 @@ from pipes_workers.parsers.pdf.tables.stretch import SLACK, Stretch
 _TALLEST_HEADER = 7  # rows
 
 
-def aligned_grids(rows: list[list[Line]], rules: list[Rule], has_code: bool) -> Iterator[Grid]:
+def aligned_grids(rows: list[list[Line]], rules: list[Rule], has_code: bool) -> list[Grid]:
     """Each starts from a row with a gap, and takes in the rows around it that leave its gaps open."""
+    grids = []
     tried: set[Line] = set()
     taken: set[Line] = set()
-    for index, row in enumerate(rows):
+    for index in range(len(rows)):
+        row = rows[index]
         if len(row) < 2 or (row[0] in tried and row[-1] in tried):
             continue
         for seed, left, right in _seeds(rows, index):
             if seed[0] in tried or seed[-1] in tried or len(seed) > MOST_COLUMNS:
                 continue
             found = _grown(rows, index, seed, left, right)
-            lines = [line for other in found for line in other if line not in taken]
+            lines: list[Line] = [line for other in found for line in other if line not in taken]
             tried.update(lines)
-            is_enough = len(lines) > 3 and (sum([len(other) > 1 for other in found]) > 2 or lines[0].style & BOLD)
-            if is_enough and not all([line.is_in_figure for line in seed]):
+            is_enough = len(lines) > 3 and (
+                len([other for other in found if len(other) > 1]) > 2 or lines[0].style & BOLD
+            )
+            if is_enough and not all([line.is_in_figure for line in seed]) and may_be_cells(lines, False):
                 x1, y1, x2, y2 = box_of(lines)
                 box = x1, y1 - 2, x2, y2 + 2
                 if is_open_table(grid := Grid(box, lines, within(rules, box), []), False, has_code):
                     taken.update(lines)
-                    yield grid
+                    grids.append(grid)
+    return grids
 
 
-def _grown(rows: list[list[Line]], index: int, seed: list[Line], left: float, right: float) -> list[list[Line]]:
-    stretch, base, size = Stretch(seed, left, right), seed[0].base, seed[0].size
-    below = stretch.follow(_cut_to(rows, range(index + 1, len(rows)), left, right), base, size)
-    earlier = list(_cut_to(rows, range(index - 1, max(-1, index - 1 - _TALLEST_HEADER), -1), left, right))
+def _grown(rows: list[list[Line]], index: Index, seed: list[Line], left: float, right: float) -> list[list[Line]]:
+    stretch, base, size = Stretch(seed, left, right, SLACK), seed[0].base, seed[0].size
+    below = stretch.follow(rows, index + 1, base, size)
+    earlier: list[list[Line]] = []
+    for at in range(index - 1, max(-1, index - 1 - _TALLEST_HEADER), -1):
+        if row := stretch.cut(rows[at]):
+            earlier.append(row)
     if earlier and _cut_header(earlier[0], seed):
         return [earlier[0], seed, *below]
-    return [*stretch.follow(earlier, base, size), seed, *below] if below else []
+    return [*stretch.follow(earlier, 0, base, size), seed, *below] if below else []
 
 
 def _cut_header(row: list[Line], below: list[Line]) -> bool:
@@ -56,15 +62,19 @@ def _cut_header(row: list[Line], below: list[Line]) -> bool:
     return True
 
 
-def _seeds(rows: list[list[Line]], index: int) -> list[tuple[list[Line], float, float]]:
+def _seeds(rows: list[list[Line]], index: Index) -> list[tuple[list[Line], float, float]]:
     """The parts of a row that have a gap, each with the room that the columns of prose beside it leave."""
-    row = [line for line in rows[index] if not line.is_prose]
+    row: list[Line] = [line for line in rows[index] if not line.is_prose]
     if len(row) < 2:
         return []
     base, reach = row[0].base, 2.5 * row[0].size
     prose: list[Line] = []
     for near in rows[max(0, index - 4) : index + 5]:
-        prose += [line for line in near if line.is_prose and abs(line.base - base) < reach and _is_beside(line, row)]
+        for line in near:
+            if line.is_prose and abs(line.base - base) < reach and _is_beside(line, row):
+                prose.append(line)
+    if not prose:
+        return [(row, -1e9, 1e9)]
     parts: dict[tuple[float, float], list[Line]] = {}
     for line in row:
         left, right = -1e9, 1e9
@@ -82,9 +92,3 @@ def _is_beside(line: Line, row: list[Line]) -> bool:
         if other.left < line.right and other.right > line.left:
             return False
     return True
-
-
-def _cut_to(rows: list[list[Line]], indexes: range, left: float, right: float) -> Iterator[list[Line]]:
-    for index in indexes:
-        if row := [line for line in rows[index] if line.right > left + SLACK and line.left < right - SLACK]:
-            yield row

@@ -4,16 +4,15 @@ import re
 from itertools import pairwise
 
 from pipes_workers.parsers.pdf.layout.lines import is_marker, rows_of
-from pipes_workers.parsers.pdf.layout.page import BOLD, MONOSPACED, Box, Rule
+from pipes_workers.parsers.pdf.layout.page import BOLD, MONOSPACED, Box, Line, Rule
+from pipes_workers.parsers.pdf.layout.paragraphs import has_leader
 from pipes_workers.parsers.pdf.tables.grid import Grid, Slot
 
 _LONGEST_CELL = 1500  # characters; a frame around a page's columns is no table
 _PROSE_LENGTH = 22  # characters in a line
 _is_page_number = re.compile(r"[. …]*(?:(\d{1,4})|[ivxlc]{1,6})").fullmatch
 _is_decimal = re.compile(r"-?[0-9]+(?:\.[0-9]+)?").fullmatch
-_has_leader = re.compile(r"(?:\. ?){4}\s*\w{1,4}$").search
 _is_step = re.compile(r"\d{1,3}:(?!\d)").match
-_is_formula = re.compile(r"[=∑∫≤≥≈∈←∂√\ue000-\uf8ff]").search
 
 
 def _columns(grid: Grid) -> list[list[Slot]]:
@@ -25,21 +24,32 @@ def _columns(grid: Grid) -> list[list[Slot]]:
     return [column for column in columns if column]
 
 
+def _count_filled(row: list[Slot]) -> int:
+    count = 0
+    for slot in row:
+        count += len(slot.lines) > 0
+    return count
+
+
+def _longest_cell(columns: list[list[Slot]]) -> int:
+    return max([sum([len(line.text) for line in slot.lines]) for column in columns for slot in column])
+
+
 def is_ruled_table(grid: Grid, across: list[Rule], down: list[Rule], shapes: list[Box]) -> bool:
     left, top, right, bottom = grid.box
     columns = _columns(grid)
-    counts = [sum([bool(slot.lines) for slot in row]) for row in grid.rows]
+    counts = [_count_filled(row) for row in grid.rows]
     filled = [count for count in counts if count]
-    if len(counts) < 2 or not columns or is_contents(grid):
+    if len(counts) < 2 or not columns or _is_contents(columns):
         return False
     if not grid.has_walls and grid.band_count < 3:  # a mere frame
-        return is_open_table(grid, False, True)
-    longest = max([sum([len(line.text) for line in slot.lines]) for column in columns for slot in column])
-    if len(grid.rows) < 6 and longest > _LONGEST_CELL:
+        return may_be_cells(grid.lines, False) and is_open_table(grid, False, True)
+    if len(grid.rows) < 6 and _longest_cell(columns) > _LONGEST_CELL:
         return False
     width = len(grid.used_columns())
     if width == 1:  # a stack of boxes
-        return len(filled) >= 3 and grid.band_count == len(filled) == len(counts) and longest < 200 and len(down) == 2
+        is_full = len(filled) >= 3 and grid.band_count == len(filled) == len(counts)
+        return is_full and len(down) == 2 and _longest_cell(columns) < 200
     if max(counts) < 2 or sum([rule[2] - rule[1] > 0.5 * (right - left) for rule in across]) < (len(counts) < 3) + 1:
         return False
     places = {round(x) for x, _, _ in down}, {round(y) for y, _, _ in across}
@@ -53,9 +63,8 @@ def is_ruled_table(grid: Grid, across: list[Rule], down: list[Rule], shapes: lis
     return (drawn > 0.5 and (density > 0.3 or is_headed)) or (drawn > 0.25 and density > 0.6 and len(filled) > 2)
 
 
-def is_contents(grid: Grid) -> bool:
+def _is_contents(columns: list[list[Slot]]) -> bool:
     """Titles, perhaps numbered, each with a page number that never falls. No header stands over the numbers."""
-    columns = _columns(grid)
     if not 2 <= len(columns) <= 3 or len(columns[-1]) < 3:
         return False
     texts = [slot.lines[-1].text for slot in columns[-1]]
@@ -71,21 +80,24 @@ def is_contents(grid: Grid) -> bool:
     return is_rising and is_labelled and is_titled
 
 
+def may_be_cells(lines: list[Line], is_ruled: bool) -> bool:
+    """The lines of a table without walls are no formulas, and not a figure's. This needs no grid, so it comes first."""
+    plain = len([line for line in lines if _is_plain(line.text)])
+    in_figure = len([line for line in lines if line.is_in_figure])
+    return plain >= (0.4 if is_ruled else 0.65) * len(lines) and 2 * in_figure <= len(lines)
+
+
 def is_open_table(grid: Grid, is_ruled: bool, has_code: bool) -> bool:
     """For one without walls. If it `is_ruled`, rules lie above and below it, and less evidence will do."""
     columns = _columns(grid)
-    lines = grid.lines
-    counts = [sum([bool(slot.lines) for slot in row]) for row in grid.rows]
+    counts = [_count_filled(row) for row in grid.rows]
     full = sum([count > 1 for count in counts])
-    if len(columns) < 2 or len(counts) < 2 or is_contents(grid):
+    if len(columns) < 2 or len(counts) < 2 or _is_contents(columns):
         return False
     is_headed = counts[0] > 1 and all([line.style & BOLD for slot in grid.rows[0] for line in slot.lines])
     if not is_headed and _is_other_text(grid, is_ruled, has_code):
         return False
     if _is_other_layout(grid, columns, is_headed) or (grid.band_count < 3 and all(map(_is_prose, columns))):
-        return False
-    plain = sum([any(map(str.isalnum, line.text)) and not _is_formula(line.text) for line in lines])
-    if plain < (0.4 if is_ruled else 0.65) * len(lines) or 2 * sum([line.is_in_figure for line in lines]) > len(lines):
         return False
     if is_ruled and counts[0] > 1 and ((full > 1 and grid.band_count > 1) or (is_headed and len(counts) > 3)):
         return True
@@ -95,6 +107,16 @@ def is_open_table(grid: Grid, is_ruled: bool, has_code: bool) -> bool:
     if full < fewest or len(dense) - labels < 2 or full < 0.5 * len(counts):
         return False
     return is_headed or not _are_notes(columns)
+
+
+def _is_plain(text: str) -> bool:
+    """It has a letter or a digit, and no sign of a formula."""
+    has_letter = False
+    for character in text:
+        if character in "=∑∫≤≥≈∈←∂√" or "\ue000" <= character <= "\uf8ff":
+            return False
+        has_letter = has_letter or character.isalnum()
+    return has_letter
 
 
 def _is_other_text(grid: Grid, is_ruled: bool, has_code: bool) -> bool:
@@ -124,9 +146,10 @@ def _is_other_layout(grid: Grid, columns: list[list[Slot]], is_headed: bool) -> 
         return True
     if density < 0.45 and not is_headed:
         return True
-    if 2 * sum([_has_leader(line.text[-16:]) is not None for line in grid.lines]) > len(grid.rows):
+    if 2 * len([line for line in grid.lines if has_leader(line.text, 4)]) > len(grid.rows):
         return True
-    if sum([bool(_is_step(slot.lines[0].text)) for slot in columns[0]]) > max(2, 0.6 * len(columns[0])):
+    steps = [slot for slot in columns[0] if ":" in slot.lines[0].text and _is_step(slot.lines[0].text)]
+    if len(steps) > max(2, 0.6 * len(columns[0])):
         return True
     return sum([any(["@" in line.text for slot in column for line in slot.lines]) for column in columns]) > 1
 

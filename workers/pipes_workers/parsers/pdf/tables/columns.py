@@ -1,17 +1,30 @@
 """Cuts a table's lines into the pieces that may be cells, and finds the gaps between its columns."""
 
 import re
-from bisect import bisect_left, bisect_right
 
 from pipes_workers.parsers.pdf.layout.lines import is_marker
-from pipes_workers.parsers.pdf.layout.page import MONOSPACED, STARTS_CELL, Line, Rule, Word
-from pipes_workers.parsers.pdf.layout.rules import between
+from pipes_workers.parsers.pdf.layout.page import MONOSPACED, STARTS_CELL, Index, Line, Rule, Word
+from pipes_workers.parsers.pdf.layout.rules import count_before, count_up_to
 
 MOST_COLUMNS = 64
 
-is_figure = re.compile(r"[-–−+<>≤≥~±$€£¥*]{0,2} ?[.,]?\d[\d.,]*(?: \d{3})*(?:[.,]\d+)? ?[%*†‡a-d]{0,3}").fullmatch
+_FIGURE = re.compile(r"[-–−+<>≤≥~±$€£¥*]{0,2} ?[.,]?\d[\d.,]*(?: \d{3})*(?:[.,]\d+)? ?[%*†‡a-d]{0,3}").fullmatch
 _is_thousands = re.compile(r"\d{1,3} \d{3}(?:[.,]\d+)?\W?").search
 _CURRENCIES = "$€£¥"
+
+_Gap = tuple[int, int]
+"""The indexes of the places where it starts and ends."""
+
+
+def is_figure(text: str) -> bool:
+    """Plain numbers and words are told without the pattern."""
+    is_plain = text[0].isdecimal()
+    for character in text:
+        if not (character.isdecimal() or character in ".,"):
+            if character == "/" or (character.isalpha() and character not in "abcd"):
+                return False
+            is_plain = False
+    return is_plain or _FIGURE(text) is not None
 
 
 def pieces_of(line: Line, vertical: list[Rule]) -> list[Line]:
@@ -19,11 +32,13 @@ def pieces_of(line: Line, vertical: list[Rule]) -> list[Line]:
     words = line.words
     if len(words) == 1 or line.angle:
         return [line]
-    walls = (
-        [x for x, top, bottom in between(vertical, line.left, line.right) if top < line.base - 2 < bottom]
-        if vertical
-        else []
-    )
+    walls: list[float] = []
+    for index in range(count_before(vertical, line.left), len(vertical)):
+        x, top, bottom = vertical[index]
+        if x >= line.right:
+            break
+        if top < line.base - 2 < bottom:
+            walls.append(x)
     widest = (0.95 if line.style & MONOSPACED else 0.55) * line.size
     pieces: list[Line] = []
     start = 0
@@ -33,7 +48,7 @@ def pieces_of(line: Line, vertical: list[Rule]) -> list[Line]:
         if gap < 0.15 * line.size and not walls:
             continue
         is_cut = bool(word.style & STARTS_CELL) or _are_figures(before, word, gap / line.size)
-        if gap > widest and not (index == start + 1 and (is_marker(before.text) or before.text in _CURRENCIES)):
+        if gap > widest and not (index == start + 1 and (is_marker(before.text) or _is_currency(before.text))):
             is_cut = True
         elif walls and any([before.right - 1 < x < word.left + 1 for x in walls]):
             is_cut = is_cut or gap > 0.34 * line.size or not _is_mere_space(words, index)
@@ -43,7 +58,7 @@ def pieces_of(line: Line, vertical: list[Rule]) -> list[Line]:
     return [*pieces, Line(words[start:], line.order)] if pieces else [line]
 
 
-def _is_mere_space(words: list[Word], index: int) -> bool:
+def _is_mere_space(words: list[Word], index: Index) -> bool:
     """Whether the gap before a word is as wide as the one before that. At such a wall, a text overflows its cell."""
     other = index - 1 if index > 1 else 2
     if other >= len(words):
@@ -63,28 +78,32 @@ def _are_figures(before: Word, word: Word, gap: float) -> bool:
 
 def with_currencies(row: list[Line]) -> list[Line]:
     """Accounts set the sign of a currency far to the left of its amount."""
-    found = row[:1]
-    for line in row[1:]:
-        if found[-1].text in _CURRENCIES and line.text.lstrip("(-")[:1].isdigit():
+    found: list[Line] = []
+    for line in row:
+        if found and _is_currency(found[-1].text) and line.text.lstrip("(-")[:1].isdigit():
             found[-1] = Line(found[-1].words + line.words, line.order)
         else:
             found.append(line)
     return found
 
 
+def _is_currency(text: str) -> bool:
+    return text[0] in _CURRENCIES and text in _CURRENCIES
+
+
 def gaps_between_columns(rows: list[list[Line]], is_ruled: bool) -> list[float]:
     """Places where many rows have a gap and few have text. Between drawn walls, nearly all rows must agree."""
-    places = sorted({x for row in rows for line in row for x in (line.left, line.right)})
-    crossing = [0.0] * len(places)
-    gaps: list[tuple[int, int]] = []
+    places: list[float] = sorted({x for row in rows for line in row for x in (line.left, line.right)})
+    crossing: list[float] = [0.0] * len(places)
+    gaps: list[_Gap] = []
     for row in rows:
         weight = 1.0 if len(row) > 1 or is_ruled else 0.4  # a lone text may be a title within the table
         end = -1
         for line in row:
-            start = bisect_left(places, line.left)
+            start = count_up_to(places, line.left) - 1
             if 0 <= end < start:
                 gaps.append((end, start))
-            end = max(end, bisect_left(places, line.right))
+            end = max(end, count_up_to(places, line.right) - 1)
             crossing[start] += weight
             crossing[end] -= weight
     for index in range(1, len(places)):
@@ -97,12 +116,12 @@ def gaps_between_columns(rows: list[list[Line]], is_ruled: bool) -> list[float]:
             break
         if support < 1.5 * crossed or (support < 2 and crossed > 0.01):
             break
-        edges.insert(bisect_right(edges, places[best]), (places[best] + places[best + 1]) / 2)
+        edges.insert(count_up_to(edges, places[best]), (places[best] + places[best + 1]) / 2)
         gaps = [gap for gap in gaps if not gap[0] <= best < gap[1]]
     return edges
 
 
-def _best_place(gaps: list[tuple[int, int]], crossing: list[float], places: list[float]) -> tuple[int, int]:
+def _best_place(gaps: list[_Gap], crossing: list[float], places: list[float]) -> tuple[int, int]:
     """The stretch from one of `places` to the next that parts the most texts and cuts the fewest, and their number."""
     changes = [0] * len(places)
     for start, end in gaps:

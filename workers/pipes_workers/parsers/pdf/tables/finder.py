@@ -1,7 +1,5 @@
 """Tries each way of finding tables on the lines that the ways before it have left."""
 
-from collections.abc import Iterable
-
 from pipes_workers.parsers.pdf.layout.lines import rows_of
 from pipes_workers.parsers.pdf.layout.page import Content, Line, Passage
 from pipes_workers.parsers.pdf.layout.rules import merged, within
@@ -48,13 +46,14 @@ class TableFinder:
             self._take(aligned_grids(self.rows, rules, has_code))
 
     def _gapped(self) -> int:
-        return sum([not (row[0].is_prose and row[-1].is_prose) for row in self.rows if len(row) > 1])
+        return len([row for row in self.rows if len(row) > 1 and not (row[0].is_prose and row[-1].is_prose)])
 
     def _lines(self) -> list[Line]:
         return [line for row in self.rows for line in row]
 
-    def _take(self, grids: Iterable[Grid]) -> None:
-        if tables := [table_of(grid, self._text) for grid in grids]:
-            self.tables += tables
-            taken = {line for table in tables for line in table.lines}
-            self.rows = [rest for row in self.rows if (rest := [line for line in row if line not in taken])]
+    def _take(self, grids: list[Grid]) -> None:
+        if grids:
+            self.tables += [table_of(grid, self._text) for grid in grids]
+            taken = {line for grid in grids for line in grid.lines}
+            rows = [[line for line in row if line not in taken] for row in self.rows]
+            self.rows = [row for row in rows if row]

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from pipes_workers.parsers.pdf.layout.page import BOLD, Line, Rule
+from pipes_workers.parsers.pdf.layout.page import BOLD, Index, Line, Rule
 from pipes_workers.parsers.pdf.tables.columns import is_figure
 
 _OPEN_ENDINGS = (",", "-", "/", "&", " and", " of", " or", " the", " for", " in", " to", " by", " with")
@@ -11,11 +11,15 @@ _OPEN_ENDINGS = (",", "-", "/", "&", " and", " of", " or", " the", " for", " in"
 class Entry:
     """A piece of text, with the first and the last column that it stands in."""
 
-    def __init__(self, line: Line, first: int, last: int) -> None:
+    def __init__(self, line: Line, first: Index, last: Index) -> None:
         self.line = line
         self.first = first
         self.last = last
-        self.is_figure = not line.text[0].isalpha() and is_figure(line.text) is not None
+        self.is_figure = is_figure(line.text)
+
+
+_Latest = dict[int, Entry]
+"""A group's last entry in each column."""
 
 
 def grouped(rows: list[list[Entry]], widths: list[float]) -> list[list[Entry]]:
@@ -24,9 +28,11 @@ def grouped(rows: list[list[Entry]], widths: list[float]) -> list[list[Entry]]:
         return rows
     tight = _tight_step(rows)
     groups = [rows[0][:]]
-    latest = {entry.first: entry for entry in rows[0]}
-    for before, row, after in zip(rows, rows[1:], [*rows[2:], None], strict=False):
-        if _goes_on(row, before, groups[-1], latest, tight, widths) and not (after and _leads_to(row, after, latest)):
+    latest: _Latest = {entry.first: entry for entry in rows[0]}
+    for index in range(1, len(rows)):
+        row = rows[index]
+        goes_on = _goes_on(row, rows[index - 1], groups[-1], latest, tight, widths)
+        if goes_on and not (index + 1 < len(rows) and _leads_to(row, rows[index + 1], latest)):
             groups[-1] += row
         else:
             groups.append(row[:])
@@ -38,16 +44,23 @@ def grouped(rows: list[list[Entry]], widths: list[float]) -> list[list[Entry]]:
     return groups
 
 
-def _leads_to(row: list[Entry], after: list[Entry], latest: dict[int, Entry]) -> bool:
+def _leads_to(row: list[Entry], after: list[Entry], latest: _Latest) -> bool:
     """Whether it starts a label whose figures stand beside its last line."""
     if len(row) > 1 or row[0].first or after[0].first or len(latest) < 2 or not row[0].line.text[0].isupper():
         return False
     return after[-1].is_figure and _reads_on(row[0].line.text, after[0].line.text)
 
 
+def count_figures(entries: list[Entry]) -> int:
+    count = 0
+    for entry in entries:
+        count += entry.is_figure
+    return count
+
+
 def _tight_step(rows: list[list[Entry]]) -> float:
     """If rows are set further apart than the lines within a cell, a step between the two; otherwise 0."""
-    bases = [row[0].line.base for row in rows if sum([entry.is_figure for entry in row]) > (len(row) - 1) / 2]
+    bases = [row[0].line.base for row in rows if 2 * count_figures(row) >= len(row)]
     if len(bases) > 2:
         return 0.85 * min([below - above for above, below in pairwise(bases)][len(bases) > 4 :])
     size = rows[0][0].line.size
@@ -57,7 +70,8 @@ def _tight_step(rows: list[list[Entry]]) -> float:
         if len(b) > 1 or b[0].first or not b[0].line.text[0].isupper()
     ]
     steps = [step for step in steps if step > 0.8 * size]
-    loose = [step for step in steps if step > 1.2 * min(steps)]
+    least = min(steps, default=0.0)
+    loose = [step for step in steps if step > 1.2 * least]
     return 0.88 * sorted(loose)[(len(loose) - 1) // 2] if loose and len(loose) >= 0.25 * len(steps) else 0.0
 
 
@@ -65,15 +79,16 @@ def _goes_on(
     row: list[Entry],
     before: list[Entry],
     group: list[Entry],
-    latest: dict[int, Entry],
+    latest: _Latest,
     tight: float,
     widths: list[float],
 ) -> bool:
-    """`latest` holds the group's last entry in each column."""
-    pairs = [(latest[entry.first], entry) for entry in row if entry.first in latest]
-    for above, entry in pairs:
-        if (above.is_figure and entry.is_figure) or above.last != entry.last:
-            return False
+    pairs: list[tuple[Entry, Entry]] = []
+    for entry in row:
+        if above := latest.get(entry.first):
+            if (above.is_figure and entry.is_figure) or above.last != entry.last:
+                return False
+            pairs.append((above, entry))
     size = row[0].line.size
     step = row[0].line.base - before[0].line.base
     if step < 0.8 * size:  # cells that are centred in their height, or whose lines are spaced differently
@@ -92,23 +107,23 @@ def _goes_on(
     is_fuller = len({entry.first for entry in row}) >= len(latest) > 1
     reads_on = [_reads_on(above.line.text, entry.line.text) for above, entry in pairs]
     if step < min(tight, 1.6 * size) and (
-        not is_fuller or any(reads_on) or all([_is_wrapped(*p, widths) for p in pairs])
+        not is_fuller or any(reads_on) or all([_is_wrapped(above, entry, widths) for above, entry in pairs])
     ):
         return True
     for above, entry in pairs:  # a sentence runs on in one of the cells
         if len(above.line.words) > 2 and entry.line.text[0].islower() and _is_wrapped(above, entry, widths):
-            opening = next(other for other in group if other.first == entry.first)
-            if opening.line.text[0].isupper() and above.line.text[-1] != "." and not any([e.is_figure for e in row]):
+            opening = group[[other.first for other in group].index(entry.first)]
+            if opening.line.text[0].isupper() and above.line.text[-1] != "." and not count_figures(row):
                 return True
     if row[0].first == 0 and 0 in latest:
         if is_fuller:
-            return all(reads_on) and not group[0].line.text[0].islower() and not any([e.is_figure for e in row])
+            return all(reads_on) and not group[0].line.text[0].islower() and not count_figures(row)
         is_wrapped = _is_wrapped(pairs[0][0], row[0], widths)
         return (
             reads_on[0] and (is_wrapped or len(row) == 1) and not (len(latest) > 1 and group[0].line.text[0].islower())
         )
     if is_fuller or len(pairs) < len(row):
-        return all(reads_on) and not any([entry.is_figure for entry in row]) and group[0].first < row[0].first
+        return all(reads_on) and not count_figures(row) and group[0].first < row[0].first
     return any(reads_on) or all([_is_wrapped(above, entry, widths) and not entry.is_figure for above, entry in pairs])
 
 
@@ -142,7 +157,7 @@ def grouped_header(rows: list[list[Entry]], rules: list[Rule], is_walled: bool) 
 
 def is_list(groups: list[list[Entry]], is_well_ruled: bool) -> bool:
     """Whether these rows, which no rule parts, are rows all the same. Figures under one another give that away."""
-    counted = [group for group in groups if any([entry.is_figure for entry in group]) and len(group) > 1]
+    counted: list[list[Entry]] = [group for group in groups if len(group) > 1 and count_figures(group)]
     if len(counted) < 2:
         return False
     first = min([entry.first for entry in counted[0]])

@@ -1,12 +1,9 @@
 """Tables whose rules cross."""
 
-from bisect import bisect
-from collections.abc import Iterator
-
 from pipes_workers.parsers.pdf.layout.lines import rows_of
 from pipes_workers.parsers.pdf.layout.page import BOLD, Box, Line, Rule
-from pipes_workers.parsers.pdf.layout.paragraphs import CAPTION
-from pipes_workers.parsers.pdf.layout.rules import TOLERANCE, between
+from pipes_workers.parsers.pdf.layout.paragraphs import is_caption
+from pipes_workers.parsers.pdf.layout.rules import TOLERANCE, between, count_up_to
 from pipes_workers.parsers.pdf.tables.checks import is_ruled_table
 from pipes_workers.parsers.pdf.tables.grid import Grid
 
@@ -17,14 +14,13 @@ _SHORTEST = 7  # points; less is no side of a cell
 
 def ruled_grids(
     lines: list[Line], horizontal: list[Rule], vertical: list[Rule], shading: list[Rule], shapes: list[Box]
-) -> Iterator[Grid]:
+) -> list[Grid]:
     """`shading` holds the upper and lower edges of filled areas, which part rows as rules do."""
     if len(horizontal) * len(vertical) > _MOST_CROSSINGS:
-        return
+        return []
+    grids = []
     frames = [(_box(across, down), across, down) for across, down in _crossing(horizontal, vertical)]
-    for box, across, down in sorted(
-        frames, key=lambda frame: (frame[0][2] - frame[0][0]) * (frame[0][3] - frame[0][1])
-    ):
+    for box, across, down in sorted(frames, key=_area):
         left, top, right, bottom = box
         if len(across) + len(down) < 3 or len(across) * len(down) > _MOST_PLACES or bottom - top < 12:
             continue
@@ -39,9 +35,15 @@ def ruled_grids(
         if header := _header_above(grid, lines):
             box = left, min([line.top for line in header]) - 4, right, box[3]
             grid = Grid(box, header + inside, across, [(x, box[1] if y < top + 9 else y, end) for x, y, end in down])
-        yield grid
+        grids.append(grid)
         taken = set(grid.lines)
         lines = [line for line in lines if line not in taken]
+    return grids
+
+
+def _area(frame: tuple[Box, list[Rule], list[Rule]]) -> float:
+    left, top, right, bottom = frame[0]
+    return (right - left) * (bottom - top)
 
 
 def _header_above(grid: Grid, lines: list[Line]) -> list[Line]:
@@ -77,7 +79,7 @@ def _without_captions(box: Box, lines: list[Line], across: list[Rule], down: lis
     if inner:
         start, end = min([rule[1] for rule in inner]), max([rule[2] for rule in inner])
         above, below = [line for line in lines if line.base < start], [line for line in lines if line.top > end]
-        if above and (len(above) > 3 or any([CAPTION.match(line.text) for line in above])):
+        if above and (len(above) > 3 or any([is_caption(line.text) for line in above])):
             top = start
         if any([line.text.lower().startswith(("note", "source")) or len(line.text) > 90 for line in below]):
             bottom = end
@@ -91,8 +93,11 @@ def _crossing(horizontal: list[Rule], vertical: list[Rule]) -> list[tuple[list[R
     groups: list[tuple[set[int], list[Rule]]] = []
     for rule in [rule for rule in vertical if rule[2] - rule[1] > _SHORTEST]:
         x, top, bottom = rule
-        near = range(bisect(heights, top - TOLERANCE), bisect(heights, bottom + TOLERANCE))
-        crossed = {index for index in near if horizontal[index][1] - TOLERANCE <= x <= horizontal[index][2] + TOLERANCE}
+        crossed = set()
+        for index in range(count_up_to(heights, top - TOLERANCE), count_up_to(heights, bottom + TOLERANCE)):
+            _, left, right = horizontal[index]
+            if left - TOLERANCE <= x <= right + TOLERANCE:
+                crossed.add(index)
         if crossed:
             rules, apart = [rule], []
             for group in groups:

@@ -1,13 +1,10 @@
 """Tables that lie between horizontal rules or stripes of one width, and have no walls."""
 
-from collections.abc import Iterator
-from itertools import pairwise
-
 from pipes_workers.parsers.pdf.layout.lines import rows_of
-from pipes_workers.parsers.pdf.layout.page import BOLD, Box, Line, Rule, box_of
-from pipes_workers.parsers.pdf.layout.paragraphs import CAPTION
+from pipes_workers.parsers.pdf.layout.page import BOLD, Box, Index, Line, Rule, box_of
+from pipes_workers.parsers.pdf.layout.paragraphs import is_caption
 from pipes_workers.parsers.pdf.layout.rules import merged, within
-from pipes_workers.parsers.pdf.tables.checks import is_open_table
+from pipes_workers.parsers.pdf.tables.checks import is_open_table, may_be_cells
 from pipes_workers.parsers.pdf.tables.columns import pieces_of
 from pipes_workers.parsers.pdf.tables.grid import Grid
 from pipes_workers.parsers.pdf.tables.ruled import lines_in
@@ -21,8 +18,9 @@ _TALLEST_BAND = 300  # two rules that are further apart may be those of a runnin
 _MOST_RULES = 600
 
 
-def striped_grids(lines: list[Line], rules: list[Rule], drawn: list[Rule], has_code: bool) -> Iterator[Grid]:
+def striped_grids(lines: list[Line], rules: list[Rule], drawn: list[Rule], has_code: bool) -> list[Grid]:
     """`rules` are those that are `drawn`, and the edges of stripes."""
+    grids = []
     long_rules = [rule for rule in merged(rules, _WIDEST_BREAK) if rule[2] - rule[1] > _SHORTEST_RULE]
     for stack in _stacks(long_rules[:_MOST_RULES]):
         left, right = min([rule[1] for rule in stack]), max([rule[2] for rule in stack])
@@ -37,27 +35,29 @@ def striped_grids(lines: list[Line], rules: list[Rule], drawn: list[Rule], has_c
                 _, first, _, last = box_of(more)
                 box = left, min(top, first - 4), right, max(bottom, last + 4)
             is_ruled = bool(more) or bottom - top < _TALLEST_BAND or any([top + 4 < y < bottom - 4 for y in ys])
-            grid = Grid(box, inside + more, within(rules, box), [])
-            if is_open_table(grid, is_ruled, has_code):
-                yield grid
+            if not may_be_cells(inside + more, is_ruled):
+                continue
+            if is_open_table(grid := Grid(box, inside + more, within(rules, box), []), is_ruled, has_code):
+                grids.append(grid)
                 taken = set(grid.lines)
                 lines = [line for line in lines if line not in taken]
                 near = [line for line in near if line not in taken]
+    return grids
 
 
 def _lines_beyond(box: Box, inside: list[Line], near: list[Line], is_closed: bool) -> list[Line]:
     """A header may stand above the first rule. Rows may follow the last stripe, or a rule under the header alone."""
     left, top, right, bottom = box
     rows = rows_of(inside)
-    stretch = Stretch([piece for line in max(rows, key=len) for piece in pieces_of(line, [])], left, right)
+    stretch = Stretch([piece for line in max(rows, key=len) for piece in pieces_of(line, [])], left, right, 0)
     for row in rows:
         stretch.widen(row)
     more = []
     if not is_closed or len(rows) < 4:
         below = rows_of([line for line in near if line.base - 0.3 * line.size >= bottom])
-        more += stretch.follow(below, rows[-1][0].base, rows[-1][0].size)
+        more += stretch.follow(below, 0, rows[-1][0].base, rows[-1][0].size)
     above = rows_of([line for line in near if top - _TALLEST_HEADER < line.base - 0.3 * line.size <= top])
-    more += stretch.follow(above[::-1], min(rows[0][0].base, top + rows[0][0].size), rows[0][0].size)
+    more += stretch.follow(above[::-1], 0, min(rows[0][0].base, top + rows[0][0].size), rows[0][0].size)
     return [line for row in more for line in row]
 
 
@@ -78,15 +78,16 @@ def _tabular_stretches(ys: list[float], lines: list[Line], left: float, right: f
     """The runs of bands that hold rows with gaps, and neither prose nor a caption."""
     found: list[tuple[float, float]] = []
     is_open = False
-    for top, bottom in pairwise(ys):
-        band = [line for line in lines if top < line.base - 0.3 * line.size < bottom]
+    for index in range(1, len(ys)):
+        top, bottom = ys[index - 1], ys[index]
+        band: list[Line] = [line for line in lines if top < line.base - 0.3 * line.size < bottom]
         if not band:
             is_open = is_open and bottom - top < 14
             continue
         rows = rows_of(band)
         size = band[0].size
         gapped = sum([len(row) > 1 or len(pieces_of(row[0], [])) > 2 for row in rows])
-        gapped += sum([_is_staggered(above[0], row[0]) for above, row in pairwise(rows)])
+        gapped += sum([_is_staggered(rows[at - 1][0], rows[at][0]) for at in range(1, len(rows))])
         gapped = gapped or int(rows[0][0].style & BOLD and len(pieces_of(rows[0][0], [])) > 1)
         if _is_other_text(rows, gapped, left, right) or _widest_gap(top, rows, bottom) > 5 * size:
             is_open = False
@@ -106,17 +107,13 @@ def _is_staggered(above: Line, line: Line) -> bool:
     return line.base - above.base < 0.8 * line.size and (line.left > above.right or line.right < above.left)
 
 
-def _is_other_text(rows: list[list[Line]], gapped: int, left: float, right: float) -> bool:
+def _is_other_text(rows: list[list[Line]], gapped: Index, left: float, right: float) -> bool:
     """A caption, prose, or text that is wider than the rules."""
     wide = prose = 0
     was_wide = False
     for row in rows:
         first = row[0]
-        if (
-            first.left < left - 1.5 * first.size
-            or row[-1].right > right + 1.5 * first.size
-            or CAPTION.match(first.text)
-        ):
+        if first.left < left - 1.5 * first.size or row[-1].right > right + 1.5 * first.size or is_caption(first.text):
             return True
         is_text = len(row) == 1 and len(first.words) > 5 and first.left < left + 4 * first.size
         is_wide = is_text and first.right - first.left > 0.6 * (right - left) and len(pieces_of(first, [])) < 3
@@ -129,5 +126,7 @@ def _is_other_text(rows: list[list[Line]], gapped: int, left: float, right: floa
 
 
 def _widest_gap(top: float, rows: list[list[Line]], bottom: float) -> float:
-    starts, ends = [top, *[row[0].bottom for row in rows]], [*[row[0].top for row in rows], bottom]
-    return max([end - start for start, end in zip(starts, ends, strict=True)])
+    widest = bottom - rows[-1][0].bottom
+    for row in rows:
+        widest, top = max(widest, row[0].top - top), row[0].bottom
+    return widest

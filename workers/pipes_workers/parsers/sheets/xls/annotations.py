@@ -4,11 +4,12 @@ import struct
 from itertools import starmap
 
 from pipes_core.model.blocks import Role
+from pipes_workers.containers.ole.integers import number
 from pipes_workers.parsers.sheets.sheet import Area, Comment, Sheet, cell_name
 from pipes_workers.parsers.sheets.xls import records as biff
 from pipes_workers.parsers.sheets.xls.book import Book
 from pipes_workers.parsers.sheets.xls.links import hyperlink_target
-from pipes_workers.parsers.sheets.xls.records import BiffRecord, continued_characters, number, unicode_string
+from pipes_workers.parsers.sheets.xls.records import BiffRecord, continued_characters, unicode_string
 
 _AREA = struct.Struct("<4H")  # [MS-XLS] 2.5.209
 _LINK_OBJECT = 24  # 2.4.140: after the area and a class identifier

@@ -2,11 +2,12 @@
 
 from pipes_core.model.status import Reason
 from pipes_core.parsing import Context, EncryptedError
+from pipes_workers.containers.ole.integers import number
 from pipes_workers.parsers.sheets.fonts import binary_font
 from pipes_workers.parsers.sheets.formats import CellStyles
 from pipes_workers.parsers.sheets.memo import Memo
 from pipes_workers.parsers.sheets.xls import records as biff
-from pipes_workers.parsers.sheets.xls.records import BiffRecord, number, shared_strings, unicode_string
+from pipes_workers.parsers.sheets.xls.records import BiffRecord, shared_strings, unicode_string
 from pipes_workers.shared.text.codepages import DEFAULT_CODEC, codec_for_codepage
 from pipes_workers.shared.zeros import SECTOR, report_zeros
 
@@ -52,7 +53,7 @@ class Book:
         return ""
 
     def _add_strings(self, table: BiffRecord) -> None:
-        strings = list(shared_strings(table.pieces, self.styles.fonts))
+        strings = shared_strings(table.pieces, self.styles.fonts)
         self.strings.update(enumerate(strings, len(self.strings)))
         # Empty strings are zeros too, and some writers repeat them. Then the table's own count is right.
         has_zeros = any(SECTOR in piece for piece in table.pieces)

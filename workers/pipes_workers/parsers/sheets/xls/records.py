@@ -5,11 +5,11 @@
 
 import struct
 from codecs import utf_16_le_decode
-from collections.abc import Iterator
 from itertools import accumulate
 
 from msgspec import Struct
 
+from pipes_workers.containers.ole import integers
 from pipes_workers.parsers.sheets.fonts import Fonts
 from pipes_workers.parsers.sheets.sheet import clean
 
@@ -34,8 +34,7 @@ OBJ, DRAWING, TXO, SERIES_TEXT, SI_INDEX = 0x005D, 0x00EC, 0x01B6, 0x100D, 0x106
 
 # 2.5.293: the flags of a string.
 _WIDE, _HAS_PHONETICS, _HAS_RUNS = 0x01, 0x04, 0x08
-_STRING_HEADER = struct.Struct("<HB")
-_SST_COUNTS_SIZE = 8
+_SST_COUNTS_SIZE, _STRING_HEADER_SIZE = 8, 3
 
 
 class BiffRecord(Struct, gc=False):
@@ -47,22 +46,19 @@ class BiffRecord(Struct, gc=False):
 
 def record_at(data: bytes, position: int, last: int) -> tuple[BiffRecord, int]:
     """A record, and where the next starts. No Continue record that starts after `last` is taken."""
-    kind, size = RECORD_HEADER.unpack_from(data, position)
-    pieces = [data[position + 4 : (position := position + 4 + size)]]
-    while position <= last and data[position] == CONTINUE and not data[position + 1]:
-        size = number(data, position + 2)
-        pieces.append(data[position + 4 : (position := position + 4 + size)])
+    kind = integers.number(data, position)
+    pieces: list[bytes] = []
+    while not pieces or (position <= last and integers.number(data, position) == CONTINUE):
+        start = position + 4
+        position = start + integers.number(data, position + 2)
+        pieces.append(data[start:position])
     return BiffRecord(kind, pieces[0], pieces), position
-
-
-def number(body: bytes, start: int, size: int = 2) -> int:
-    return int.from_bytes(body[start : start + size], "little")
 
 
 def unicode_string(body: bytes, start: int, count_size: int = 2) -> tuple[str, int]:
     """An XLUnicodeString (2.5.294) and its end. Narrow characters are UTF-16 without the high byte."""
-    count, start = number(body, start, count_size), start + count_size + 1
-    if number(body, start - 1, 1) & _WIDE:
+    count, start = integers.number(body, start, count_size), start + count_size + 1
+    if integers.number(body, start - 1, 1) & _WIDE:
         return body[start : start + 2 * count].decode("utf-16-le", "replace"), start + 2 * count
     return body[start : start + count].decode("latin-1"), start + count
 
@@ -71,26 +67,26 @@ def continued_characters(pieces: list[bytes], count: int) -> tuple[str, int]:
     """Characters from pieces that each start with a flag byte. Also how many pieces that took."""
     units, used = bytearray(), 0
     while len(units) < 2 * count and used < len(pieces):
-        units += _code_units(pieces[used][1:], number(pieces[used], 0, 1))
+        units += _code_units(pieces[used][1:], integers.number(pieces[used], 0, 1))
         used += 1
     return units[: 2 * count].decode("utf-16-le", "replace"), used
 
 
-def shared_strings(pieces: list[bytes], fonts: Fonts) -> Iterator[str]:
+def shared_strings(pieces: list[bytes], fonts: Fonts) -> list[str]:
     """The SST (2.4.265). Where characters run into the next piece, it starts with a new flag byte."""
     data = b"".join(pieces)
     limits = accumulate(map(len, pieces))
-    position, limit, last_start = _SST_COUNTS_SIZE, 0, len(data) - _STRING_HEADER.size
-    header = _STRING_HEADER.unpack_from
+    position, limit, last_start = _SST_COUNTS_SIZE, 0, len(data) - _STRING_HEADER_SIZE
+    strings = []
     while position <= last_start:
-        count, flags = header(data, position)
-        position += 3
+        count, flags = data[position] | data[position + 1] << 8, data[position + 2]
+        position += _STRING_HEADER_SIZE
         trailer = runs = 0
         if flags & _HAS_RUNS:
-            trailer = runs = 4 * number(data, position)
+            trailer = runs = 4 * integers.number(data, position)
             position += 2
         if flags & _HAS_PHONETICS:
-            trailer, position = trailer + number(data, position, 4), position + 4
+            trailer, position = trailer + integers.number(data, position, 4), position + 4
         while position > limit:
             limit = next(limits, position)
         end = position + (count << (flags & _WIDE))
@@ -101,12 +97,13 @@ def shared_strings(pieces: list[bytes], fonts: Fonts) -> Iterator[str]:
             units = bytearray(_code_units(data[position:limit], flags))
             end = limit
             while (missing := count - len(units) // 2) > 0 and end < len(data):
-                flags, position, limit = number(data, limit, 1), limit + 1, next(limits, len(data))
+                flags, position, limit = integers.number(data, limit, 1), limit + 1, next(limits, len(data))
                 end = min(position + (missing << (flags & _WIDE)), limit)
                 units += _code_units(data[position:end], flags)
             text = units.decode("utf-16-le", "replace")
-        yield clean(fonts.with_runs(text, data[end : end + runs]) if runs else text)
+        strings.append(clean(fonts.with_runs(text, data[end : end + runs]) if runs else text))
         position = end + trailer
+    return strings
 
 
 def _code_units(characters: bytes, flags: int) -> bytes:

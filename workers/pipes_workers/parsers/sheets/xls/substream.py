@@ -6,6 +6,7 @@ from collections import defaultdict
 from msgspec import Struct, field
 
 from pipes_core.model.status import Reason
+from pipes_workers.containers.ole.integers import number
 from pipes_workers.parsers.sheets.binary import ShownValues, error_text
 from pipes_workers.parsers.sheets.sheet import BOOLEANS
 from pipes_workers.parsers.sheets.xls import records as biff
@@ -19,7 +20,6 @@ from pipes_workers.parsers.sheets.xls.records import (
     RK,
     BiffRecord,
     continued_characters,
-    number,
     record_at,
 )
 from pipes_workers.shared.zeros import report_zeros
@@ -64,7 +64,6 @@ class SubstreamReader:
         self.position = position
         self._last = limit - RECORD_HEADER.size
         self._book = book
-        self._values = ShownValues(book.styles, book.strings.__getitem__)
         self._open: list[tuple[Substream, Cells]] = []
         self._awaits_string: tuple[int, int, int] | None = None
 
@@ -73,12 +72,12 @@ class SubstreamReader:
         first, self.position = record_at(book.data, self.position, self._last)
         self._other_record(first)
         while self._open and self.position <= self._last:
+            self._values = ShownValues(book.styles, book.strings.__getitem__)
             try:
                 self._read_until(min(self.position + _BYTES_PER_STEP, self._last))
             except struct.error:
                 if self.position < len(book.data):
                     book.context.report(Reason.CORRUPT, "a cell's record is too short")
-            self._values = ShownValues(book.styles, book.strings.__getitem__)
             book.context.progress()
         if self._open and self._last + RECORD_HEADER.size < len(book.data):
             book.context.report(Reason.CORRUPT, "a sheet's records run into the next")
@@ -94,9 +93,8 @@ class SubstreamReader:
         double_kinds = (NUMBER, FORMULA) if self._book.version > 2 else (NUMBER,)
         try:
             while position <= last:
-                kind, size = header(data, position)
-                start = position + 4
-                position = start + size
+                kind, start = data[position] | data[position + 1] << 8, position + 4
+                position = start + (data[position + 2] | data[position + 3] << 8)
                 if kind == LABEL_SST:
                     row, column, style, index = index_cell(data, start)
                     text = strings[style](index)

@@ -9,11 +9,13 @@ from pipes_core.model.blocks import Image, Paragraph
 from pipes_core.model.status import Reason
 from pipes_core.parsing import Context, Embedded, Item, ParseError, Piece, batched
 from pipes_workers.containers.ole import CompoundFile, escher
+from pipes_workers.containers.ole.integers import number
 from pipes_workers.containers.ole.objects import embedded_object
+from pipes_workers.containers.ole.pictures import stored_pictures
 from pipes_workers.parsers.sheets.sheet import Sheet, TextRow, clean
 from pipes_workers.parsers.sheets.xls.annotations import Annotations
 from pipes_workers.parsers.sheets.xls.book import Book
-from pipes_workers.parsers.sheets.xls.records import VERSION_BY_BOF, number
+from pipes_workers.parsers.sheets.xls.records import VERSION_BY_BOF
 from pipes_workers.parsers.sheets.xls.substream import Cells, Substream, SubstreamReader
 from pipes_workers.shared.sheet_layout import sheet_blocks
 
@@ -37,7 +39,7 @@ class Workbook:
         self._pictures: dict[int, Embedded] = {}
         with context.tolerating("the pictures"):
             for group in escher.records(b"".join(self._book.drawing_group))[:1]:
-                self._pictures = escher.stored_pictures(group, context)
+                self._pictures = stored_pictures(group, context)
         names = ole.member_names() if ole else []
         self._storages = dict.fromkeys(name.upper() for name in names if name.upper().startswith(_OBJECT_STORAGE))
 
@@ -126,6 +128,7 @@ def _chart_rows(chart_data: dict[int, Cells]) -> list[TextRow]:
     rows: dict[int, dict[int, str]] = {}
     for order, kind in enumerate((_CATEGORIES, _VALUES, _BUBBLE_SIZES)):
         for point, texts in chart_data.get(kind, {}).items():
-            kept = dict(enumerate(dict.fromkeys(texts.values()))) if kind == _CATEGORIES else texts
-            rows.setdefault(point, {}).update({order * _MOST_SERIES + series: text for series, text in kept.items()})
+            row = rows.setdefault(point, {})
+            for series, text in enumerate(dict.fromkeys(texts.values())) if kind == _CATEGORIES else texts.items():
+                row[order * _MOST_SERIES + series] = text
     return sorted(rows.items())

@@ -85,15 +85,15 @@ class RowReader:
             raise TruncatedError("the sheet ends before its last row")
 
     def _rows_in(self, markup: str) -> list[TextRow]:
-        pieces = _CELL.split(markup)
+        pieces: list[str] = _CELL.split(markup)
         if "</c" in "".join(pieces[:: _CELL.groups + 1]):
             return list(self._rows_in_tree(markup))
         rows: list[TextRow] = []
         cells: dict[int, str] = {}
         current, columns, shown, shared = "", _COLUMNS, self._shown, self._by_reader[self._shared_string]
         held, held_count = self._strings.held, len(self._strings.held)
-        each = iter(pieces)
-        for _, letters, number, attributes, value in zip(each, each, each, each, each, strict=False):
+        for at in range(1, len(pieces), 5):
+            letters, number, attributes, value = pieces[at], pieces[at + 1], pieces[at + 2], pieces[at + 3]
             if number != current:
                 current, cells = number, {}
                 rows.append((int(number), cells))

@@ -15,6 +15,7 @@ from pipes_workers.shared.xml import Element, local_name
 _PIECE = 1 << 18
 _ROOT_PREFIX = regex(r"<(?![?!])([\w.-]{1,64}:)?")
 _SECTION_MARKS = (("<![CDATA[", "]]>"), ("<!--", "-->"))
+_SECTION_START = regex("!(?<=<!)")  # the rarer character first, which is found far faster
 _SECTION = regex(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)", re.DOTALL)
 _TEXT = regex(r"<t(?:\s[^<>]*)?(?<!/)>([^<]*)")
 _FONT_PROPERTY = regex(r"""<(rFont|vertAlign|strike)\b(?:\s+val\s*=\s*["']([^"'<]*))?""")
@@ -54,7 +55,7 @@ def chunks(stream: BufferedReader, name: str) -> Iterator[str]:
 
 
 def _has_sections(markup: str) -> bool:
-    return "!" in markup and "<!" in markup  # one character is found far faster than two
+    return "!" in markup and _SECTION_START.search(markup) is not None
 
 
 def _ends_in_section(markup: str) -> bool:

@@ -81,7 +81,7 @@ class ExternalParse:
         self._is_read = False
         self._merged = Validator(self._own.origin)
         self._answers: dict[EmbeddedPath, list[Answer]] = {}
-        self._news = threading.Event()
+        self._wake_up = threading.Event()
         self._answered = Counter[str]()
         self._waited = 0.0
         self._outage: str | None = None
@@ -140,7 +140,7 @@ class ExternalParse:
 
     def _merge(self, event: DocumentEvent) -> DocumentEvent:
         if type(event) is StatusEvent:
-            # Whether a child was damaged is decided anew, now that the services have had their say.
+            # Whether a child was damaged is decided anew, now that the services have answered.
             if event.status.reason is Reason.EMBEDDED:
                 event.status = replace(event.status, code=StatusCode.SUCCESS, reason=None, message=None)
             for answer in self._answers.pop(event.embedded_path, ()):
@@ -169,7 +169,7 @@ class ExternalParse:
         room = replace(limits, embedded_count=limits.embedded_count - self._merged.embedded_count)
         for name, pieces in handover.pieces.items():
             parser = self._settings.external_parsers[name]
-            exchange = Exchange(pieces, self._news)
+            exchange = Exchange(pieces, self._wake_up)
             self._answers.setdefault(path, []).append(Answer(name, exchange, path, parser.mode == "replace", room))
             seconds = max(0.0, min(parser.timeout, limits.timeout - self._waited))
             bytes_left = max(0, allowance - self._answered[name])
@@ -177,13 +177,13 @@ class ExternalParse:
 
     def _await_answers(self, path: EmbeddedPath) -> Batches:
         while not self._cancelled:
-            self._news.clear()
+            self._wake_up.clear()
             yield from self._arrived(path)
             if all(answer.status for answer in self._answers[path]):
                 return
             started = time.monotonic()
             if self._waited < _TICK or self._is_read or max(len(self._ahead), len(self._handovers)) >= _MOST_AHEAD:
-                self._news.wait(_TICK)
+                self._wake_up.wait(_TICK)
             else:
                 self._read_ahead()
             self._waited += time.monotonic() - started
@@ -219,8 +219,8 @@ def _combined(status: Status, answer: Answer) -> Status:
     theirs = answer.status
     assert theirs
     if theirs.reason in HARMLESS_REASONS or (answer.replaces and theirs.reason is Reason.EMBEDDED):
-        is_news = answer.replaces and status.reason is None and theirs.reason in HARMLESS_REASONS
-        return replace(status, reason=theirs.reason, message=theirs.message) if is_news else status
+        takes_theirs = answer.replaces and status.reason is None and theirs.reason in HARMLESS_REASONS
+        return replace(status, reason=theirs.reason, message=theirs.message) if takes_theirs else status
     message = f"the external parser {answer.name}: {theirs.message or theirs.reason}"
     if status.reason in HARMLESS_REASONS:
         return replace(status, code=StatusCode.FAILED, reason=theirs.reason, message=message)

@@ -1,0 +1,1 @@
+cpdef tuple unfused(text, spans)

@@ -1,0 +1,5 @@
+cimport cython
+
+@cython.final
+cdef class Memo(dict):
+    cdef object _function
