@@ -54,7 +54,7 @@ def main() -> None:
 
         def job(name: str, setting: str) -> list[object]:
             shutil.rmtree(folder / name, ignore_errors=True)
-            (path := folder / f"{name}.yaml").write_text(f"source: {source}\noutput: {name}\n{setting}\n")
+            (path := folder / f"{name}.yaml").write_text(f"source: {source}\noutput: {name}\nocr: off\n{setting}\n")
             return [*DOCPIPES, "run", path]
 
         local, remote = f"workers: {options.workers}", f"cluster: {address}"
@@ -67,7 +67,7 @@ def main() -> None:
 
         watched = {"runner": psutil.Process(), "scheduler": psutil.Process(scheduler)}
         before = {name: sum(process.cpu_times()[:2]) for name, process in watched.items()}
-        docpipes.run(source=str(source), output=str(folder / "measured"), cluster=address)
+        docpipes.run(source=str(source), output=str(folder / "measured"), cluster=address, ocr="off")
         busy = alone * options.workers / count
         print(f"a worker takes {busy * 1000:.1f} ms a document")
         for name, process in watched.items():

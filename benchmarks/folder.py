@@ -1,4 +1,4 @@
-"""A folder to Markdown beside xberg, whole process, with default settings. A ratio above 1 means that we are faster."""
+"""A folder to Markdown beside xberg, whole process, with OCR off. A ratio above 1 means that we are faster."""
 
 import shutil
 from collections import defaultdict
@@ -32,7 +32,9 @@ def write_tiny_files(folder: Path, count: int) -> None:
 
 def race(root: Path, options) -> str:
     source, output = root / "in", root / "out"
-    commands = {"docpipes": [*DOCPIPES, "run", source, output, "--format", "markdown", "--workers", options.workers]}
+    commands = {
+        "docpipes": [*DOCPIPES, "run", source, output, "--format=markdown", "--no-ocr", "--workers", options.workers]
+    }
     commands |= {
         peer: [options.peer_python, PEER, peer, source, output, options.workers] for peer in options.peers.split(",")
     }

@@ -24,7 +24,7 @@ def _cld2(text: str) -> str | None:
 
 
 DETECTORS: dict[str, Callable[[str], str | None]] = {
-    "docpipes": lambda text: import_module("pipes_workers.language").language_of(text),
+    "docpipes": lambda text: import_module("pipes_core.parsing.language").language_of(text),
     "pycld2": _cld2,
     "py3langid": lambda text: import_module("py3langid").classify(text)[0],
     "langdetect-rs": lambda text: import_module("langdetect_rs").detect(text),

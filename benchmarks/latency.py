@@ -32,7 +32,7 @@ def main() -> None:
             print(f"first block of 1,000 pages: {first * 1000:.0f} ms, {first / whole:.1%} of {whole:.2f} s")
         small = FIXTURES / "structure" / "report.docx"
         commands = [
-            [*DOCPIPES, "parse", small],
+            [*DOCPIPES, "parse", "--no-ocr", small],
             [peer, PEER, "xberg-markdown", small, root, 1],
         ]
         ours, theirs = map(median, zip(*([timed(command) for command in commands] for _ in range(15)), strict=True))
@@ -62,7 +62,7 @@ def plugins():
 def parse_here(path: Path) -> Document:
     """The same detection, parse and hash, with no sandbox and no validation."""
     frames = []
-    channel = SimpleNamespace(send=frames.extend, progress=lambda: None)
+    channel = SimpleNamespace(send=frames.extend, progress=lambda: None, begin_ocr=lambda: None)
     Driver(plugins(), plugins().settings, Request(path.name), channel).run(os.open(path, os.O_RDONLY))
     return fold(frames)
 

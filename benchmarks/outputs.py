@@ -38,7 +38,7 @@ def main() -> None:
 
 def run(root: Path, source: str, output: object, workers: int) -> float:
     (root / "out").mkdir()
-    job = {"source": source, "output": output, "state": "out/.docpipes", "workers": workers}
+    job = {"source": source, "output": output, "state": "out/.docpipes", "workers": workers, "ocr": "off"}
     (root / "job.json").write_text(json.dumps(job))
     seconds = timed([*DOCPIPES, "run", root / "job.json"])
     shutil.rmtree(root / "out")

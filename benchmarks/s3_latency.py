@@ -24,7 +24,8 @@ def main() -> None:
             for delay in [*seconds] * 3:
                 with Proxy(bucket.endpoint, delay=delay) as proxy:
                     job = {"source": {"location": bucket.url(), "endpoint_url": proxy.url}, "output": "out"}
-                    (root / "job.json").write_text(json.dumps(job | {"format": "markdown", "workers": options.workers}))
+                    job |= {"format": "markdown", "workers": options.workers, "ocr": "off"}
+                    (root / "job.json").write_text(json.dumps(job))
                     seconds[delay].append(timed([*DOCPIPES, "run", root / "job.json"]))
                 shutil.rmtree(root / "out")
     finally:

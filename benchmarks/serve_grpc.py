@@ -16,6 +16,7 @@ from benchmarks.serve_shared import (
     CLIENTS_PER_WORKER,
     MISBEHAVING_SHARE,
     MISBEHAVIOURS,
+    Way,
     compare,
     crowd,
     server_options,
@@ -31,7 +32,7 @@ _PIECE = 1 << 20
 
 
 class Client:
-    """Each of the three ways to parse one document gives its status."""
+    """Each of the ways to parse one document gives its status."""
 
     def __init__(self, address: str, source: Path) -> None:
         options = [
@@ -50,6 +51,10 @@ class Client:
         request = pb.FetchAndParseRequest(fetcher_id="in", fetch_key=key, options=options)
         return list(self._stub.FetchAndParseEvents(request))[-1].status
 
+    def groups(self, key: str, options: pb.ParseOptions | None = None) -> Status:
+        request = pb.FetchAndParseRequest(fetcher_id="in", fetch_key=key, options=options)
+        return list(self._stub.FetchAndParseEventGroups(request))[-1].events[-1].status
+
     def upload(self, key: str, options: pb.ParseOptions | None = None) -> Status:
         data = (self._source / key).read_bytes()
         pieces = (data[start : start + _PIECE] for start in range(0, len(data) or 1, _PIECE))
@@ -62,7 +67,12 @@ class Client:
                 sys.exit(f"{reply.request_id} was refused: {reply.refusal.message}")
 
 
-WAYS = {"FetchAndParse": Client.fetch, "Parse": Client.upload, "FetchAndParseEvents": Client.stream}
+WAYS = {
+    "FetchAndParse": Client.fetch,
+    "Parse": Client.upload,
+    "FetchAndParseEventGroups": Client.groups,
+    "FetchAndParseEvents": Client.stream,
+}
 
 
 def main() -> None:
@@ -72,7 +82,9 @@ def main() -> None:
         if options.copies:
             source = copy_files(paths, folder / "in", options.copies)
             send = partial(send_all, source, CLIENTS_PER_WORKER * options.workers)
-            compare("grpc", source, options, {way: partial(send, way) for way in ("FetchAndParseBatch", *WAYS)})
+            formats = {way: "events" if "Event" in way else "json" for way in ("FetchAndParseBatch", *WAYS)}
+            ways = {way: Way(partial(send, way), {"format": name}) for way, name in formats.items()}
+            compare("grpc", source, options, ways)
         if options.seconds:
             misbehave(copy_files(paths, folder / "crowd"), options)
 

@@ -17,6 +17,7 @@ from benchmarks.serve_shared import (
     CLIENTS_PER_WORKER,
     MISBEHAVING_SHARE,
     MISBEHAVIOURS,
+    Way,
     compare,
     crowd,
     server_options,
@@ -24,7 +25,10 @@ from benchmarks.serve_shared import (
 )
 from tests.plugins.misbehaving import SETTINGS
 
-ENDPOINTS = ("/v1/parse?format=json", "/v1/parse?format=events", "/rmeta/text")
+ENDPOINTS: dict[str, dict[str, object]] = {
+    **{f"/v1/parse?format={name}": {"format": name} for name in ("json", "markdown", "events")},
+    "/rmeta/text": {"format": "tika", "tika": {"handler": "text"}},
+}
 
 File = tuple[str, bytes]
 
@@ -36,7 +40,7 @@ def main() -> None:
     with workspace() as folder:
         if options.copies:
             send = partial(send_all, files * options.copies, CLIENTS_PER_WORKER * options.workers)
-            ways = {endpoint: partial(send, endpoint) for endpoint in ENDPOINTS}
+            ways = {endpoint: Way(partial(send, endpoint), job) for endpoint, job in ENDPOINTS.items()}
             compare("http", copy_files(paths, folder / "in", options.copies), options, ways)
         if options.seconds:
             misbehave(folder / "crowd", files, options)

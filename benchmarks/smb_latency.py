@@ -23,7 +23,7 @@ def main() -> None:
         for delay in [*first] * options.rounds:
             with Relay(served.address, delay) as relay:
                 job = {"source": served.settings(relay.address), "output": "out", "format": "markdown"}
-                (root / "job.json").write_text(json.dumps(job | {"workers": options.workers}))
+                (root / "job.json").write_text(json.dumps(job | {"workers": options.workers, "ocr": "off"}))
                 for seconds in (first, again):
                     seconds[delay].append(timed([*DOCPIPES, "run", root / "job.json"]))
             shutil.rmtree(root / "out")
