@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from pipes_core.settings import ParseSettings
+from pipes_core.supervisor.batching import BatchQueue
 from pipes_core.supervisor.input import Input
 from pipes_core.supervisor.parse import ParseOptions
 from pipes_core.supervisor.pool import WorkerGroup
@@ -21,12 +22,14 @@ class RequestParser:
         is_busy: bool,
         on_waiting: Callable[[], object],
         group: WorkerGroup | None,
+        small_documents: BatchQueue,
     ) -> None:
         self._supervisor = supervisor
         self._settings = settings
         self._is_busy = is_busy
         self._on_waiting = on_waiting
         self._group = group
+        self._small_documents = small_documents
         self.streams: list[EventStream] = []
         self._is_cancelled = False
 
@@ -37,6 +40,8 @@ class RequestParser:
         self.streams.append(stream := self._supervisor.stream(source, options=options))
         if self._is_cancelled:
             stream.cancel()
+        elif self._group:
+            self._small_documents.wait_for_batch(stream, source, self._on_waiting)
         return stream
 
     def cancel(self) -> None:

@@ -21,6 +21,8 @@ from pipes_core.config import configure, simplified, suggestion
 from pipes_core.errors import ConfigError
 from pipes_core.records.enrichers import Enrichment
 from pipes_core.settings import DOCUMENT_LIMITS, Limits, ParseSettings
+from pipes_core.supervisor.batching import BatchQueue
+from pipes_core.supervisor.keeper import start_thread
 from pipes_core.supervisor.pool import WorkerGroup
 from pipes_core.supervisor.supervisor import Supervisor
 
@@ -31,6 +33,7 @@ T = TypeVar("T")
 
 # More requests run than there are workers, so that fetching and rendering overlap with parsing.
 _RUNNING_PER_WORKER = 3
+_QUEUED_BY_A_BATCH_PER_WORKER = 7
 
 
 class Service:
@@ -43,13 +46,16 @@ class Service:
         self.supervisor = Supervisor(replace(plan.parse_settings, isolation=plan.job.isolation or "per-document"))
         self.enrichment = Enrichment(plan.job.enrichers)
         self.space = DiskQuota(self.settings.max_spool)
-        self.most_running = _RUNNING_PER_WORKER * self.supervisor.workers
+        workers = self.supervisor.workers
+        self.batch_window = workers + min(_QUEUED_BY_A_BATCH_PER_WORKER * workers, self.settings.queue // 2)
+        """How many documents one batch call may have under way. It leaves half of the queue to other calls."""
         self.draining = asyncio.Event()
         """Set on SIGTERM. Each protocol then gives its requests `settings.drain_timeout` to finish."""
         self._gates: WeakValueDictionary[Hashable, asyncio.Semaphore] = WeakValueDictionary()
-        self._threads = ThreadPoolExecutor(self.supervisor.workers + self.settings.queue, "docpipes-request")
+        self._threads = ThreadPoolExecutor(workers + self.settings.queue, "docpipes-request")
+        self._small_documents = BatchQueue()
         self._admitted = 0
-        self.monitor = ServerMonitor(lambda: self._admitted, self.supervisor.workers, lambda: not self.problem)
+        self.monitor = ServerMonitor(lambda: self._admitted, workers, lambda: not self.problem)
 
     @cached_property
     def components(self) -> "Components":
@@ -108,13 +114,15 @@ class Service:
         self._require_room()
         self._admitted += 1
         try:
-            gate = self._gates.setdefault(uses, asyncio.Semaphore(self.most_running))
+            gate = self._gates.setdefault(uses, asyncio.Semaphore(_RUNNING_PER_WORKER * self.supervisor.workers))
             await gate.acquire()
             with ExitStack() as held:
                 held.callback(gate.release)
-                # The next request may start while this one only waits for an external parser.
+                # The next request may start while this one only waits for a batch or an external parser.
                 on_waiting = partial(asyncio.get_running_loop().call_soon_threadsafe, held.close)
-                parser = RequestParser(self.supervisor, settings, self.has_queue, on_waiting, batch)
+                parser = RequestParser(
+                    self.supervisor, settings, self.has_queue, on_waiting, batch, self._small_documents
+                )
                 working = asyncio.wrap_future(self._threads.submit(work, parser))
                 try:
                     await asyncio.wait([working])
@@ -162,9 +170,11 @@ class Service:
     def __enter__(self) -> Self:
         self.supervisor.sandbox()  # workers that cannot start stop the server, before it listens
         self.supervisor.fork_ahead()
+        start_thread(partial(self.supervisor.read_many, self._small_documents.take))
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._small_documents.put(None)
         self._threads.shutdown(wait=False)
         self.supervisor.close()
         if "components" in vars(self):

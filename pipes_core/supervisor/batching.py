@@ -50,7 +50,7 @@ TakeItems = Callable[[int], list[BatchItem] | None]
 
 
 class Batcher:
-    """One caller's documents. No other caller's are ever in a batch with them."""
+    """The documents of a batch come from one `take`, and have the same settings and the same WorkerGroup."""
 
     def __init__(self, pool: WorkerPool, largest: int, threads: int) -> None:
         self._pool = pool
@@ -71,7 +71,8 @@ class Batcher:
             started = time.monotonic()
             small = {parse: item.size or 0 for item in items if (parse := _if_small(item, self._small_below))}
             if len(small) > 1:
-                alike = [parse for parse in small if parse.settings == next(iter(small)).settings]
+                first = next(iter(small))
+                alike = [parse for parse in small if parse.group is first.group and parse.settings == first.settings]
                 with suppress(Exception):  # a stream that parses by itself meets the same error, and can raise it
                     self._parse_together(alike)
                 if size := next((small[parse] for parse in alike if parse.batched_events is None), 0):
@@ -106,7 +107,7 @@ class Batcher:
         lease = threading.Lock()
         try:
             with lease:
-                worker = self._pool.lend(lease)
+                worker = self._pool.lend(lease, group=parses[0].group)
                 with self._one_at_a_time:
                     if sent := {parse: file for parse in parses if (file := _descriptor(parse)) is not None}:
                         worker.start([parse.request(in_batch=True) for parse in sent], [*sent.values()], live=False)
@@ -139,6 +140,21 @@ class BatchQueue(SimpleQueue[BatchItem | None]):
                 items.append(item)
                 room -= BATCH_BYTES if item.size is None else item.size
         return items or None
+
+    def wait_for_batch(self, stream: EventStream, source: Input, on_waiting: Callable[[], object]) -> None:
+        """For a caller that reads the stream itself, once a batch has parsed it or has left it to parse alone."""
+        may_read, closed = threading.Event(), threading.Event()
+
+        def hand_back() -> None:
+            may_read.set()
+            if not stream.is_parsed:
+                closed.wait(_QUICK_SECONDS)  # to learn whether it was quick
+
+        if _if_small(item := BatchItem(stream, hand_back, local_size(source)), BATCH_BYTES):
+            stream.on_close = closed.set
+            self.put(item)
+            on_waiting()
+            may_read.wait()
 
 
 def local_size(source: Input) -> int | None:

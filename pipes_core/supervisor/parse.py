@@ -84,6 +84,8 @@ class Parse:
         self._pool = pool
         self.settings = options.settings or settings
         self._limits = self.settings.limits
+        self.group = options.group
+        self._needs_own_worker = options.fresh_worker or (settings.isolation == "per-document" and not self.group)
         self._source = source
         self._options = options
         self._reset()
@@ -111,8 +113,7 @@ class Parse:
     @property
     def can_be_batched(self) -> bool:
         """It must be able to start over, and need nothing but its events."""
-        options = self._options
-        return self._source.is_repeatable and not (options.unpack or options.fresh_worker or self._cancelled)
+        return self._source.is_repeatable and not (self._options.unpack or self._needs_own_worker or self._cancelled)
 
     def leave_batch(self) -> None:
         self.transport.close()
@@ -164,7 +165,7 @@ class Parse:
         try:
             with lease:
                 fresh = self._options.fresh_worker or self._resume_after is not None
-                worker = self._pool.lend(lease, fresh, self._options.group)
+                worker = self._pool.lend(lease, fresh, self.group)
                 self._start(worker)
                 events, stop = yield from self._follow(worker, lease)
                 self._stop_sharing()

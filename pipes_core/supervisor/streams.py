@@ -1,7 +1,7 @@
 """A parse's events as the caller reads them: with `for`, or with `async for`."""
 
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import chain
 from typing import Protocol, Self
 
@@ -37,6 +37,7 @@ class EventStream:
         self.parse = parse
         self._batches = without_roles(parse.batches(), omit) if omit else parse.batches()
         self._events = chain.from_iterable(self._batches)
+        self.on_close: Callable[[], object] | None = None
 
     @property
     def is_parsed(self) -> bool:
@@ -64,6 +65,8 @@ class EventStream:
 
     def close(self) -> None:
         self._batches.close()
+        if self.on_close:
+            self.on_close()
 
     def __enter__(self) -> Self:
         return self

@@ -169,8 +169,6 @@ class Supervisor:
     @property
     def largest_batch(self) -> int:
         """The most documents in one batch: a tenth of a worker's lifetime, and its share of the open-file limit."""
-        if self.settings.isolation == "per-document" or self.settings.external_parsers:
-            return 1
         files = os.sysconf("SC_OPEN_MAX") // (8 * self.workers)
         return max(1, min(MOST_REQUESTS, self.settings.limits.recycle_documents // 10, files))
 

@@ -1,6 +1,9 @@
+from concurrent.futures import ThreadPoolExecutor
+from threading import Semaphore
+
 import pytest
 
-from docpipes import Input, fold
+from docpipes import Input, ParseOptions, fold
 from pipes_core.supervisor.batching import Batcher, BatchItem, BatchQueue
 from pipes_core.supervisor.input import as_input
 from tests.support import FIXTURES, Pipe, script, scripted_supervisor, texts
@@ -19,7 +22,10 @@ def _patience_for_a_busy_machine(monkeypatch):
 
 def batched(supervisor, *sources):
     """Each stream after one batch of them all."""
-    streams = [supervisor.stream(source) for source in sources]
+    return together(supervisor, [supervisor.stream(source) for source in sources])
+
+
+def together(supervisor, streams):
     batches = iter([[BatchItem(stream, lambda: None, 1) for stream in streams]])
     supervisor.read_many(lambda _: next(batches, None))
     return streams
@@ -76,8 +82,36 @@ def test_a_batch_is_a_small_part_of_a_workers_life():
 
 def test_documents_that_must_not_share_a_worker_form_no_batch():
     with scripted_supervisor(isolation="per-document") as pool:
-        histories = pool.map(script("history", name=f"{n}.script") for n in range(12))
-        assert [texts(document) for document in histories] == [[f"{n}.script"] for n in range(12)]
+        streams = batched(pool, *(script("history", name=f"{n}.script") for n in range(3)))
+        assert [texts(fold(stream)) for stream in streams] == [[f"{n}.script"] for n in range(3)]
+
+
+def test_a_batch_holds_one_groups_documents_and_its_worker_stays_with_that_group():
+    def stream(name, group):
+        return pool.stream(script("history", name=f"{name}.script"), options=ParseOptions(group=group))
+
+    with scripted_supervisor(isolation="per-document") as pool, pool.group() as a, pool.group() as b:
+        streams = together(pool, [stream("a1", a), stream("b1", b), stream("alone", None), stream("a2", a)])
+        assert [stream.is_parsed for stream in streams] == [True, False, False, True]
+        assert texts(fold(stream("a3", a))) == ["a1.script a2.script a3.script"]
+        assert [texts(fold(stream)) for stream in streams[1:3]] == [["b1.script"], ["alone.script"]]
+
+
+def test_callers_that_read_their_own_streams_get_them_back_from_batches(supervisor, monkeypatch):
+    def read(number):
+        with supervisor.stream(source := script(f"say {number}")) as stream:
+            queue.wait_for_batch(stream, source, queued.release)
+            return stream.is_parsed, texts(fold(stream))
+
+    monkeypatch.setattr("pipes_core.supervisor.batching._QUICK_SECONDS", 60)
+    queue, queued = BatchQueue(), Semaphore(0)
+    with ThreadPoolExecutor(20) as threads:
+        results = threads.map(read, range(20))
+        assert all(queued.acquire(timeout=60) for _ in range(20))
+        queue.put(None)
+        supervisor.read_many(queue.take)
+        were_batched, found = zip(*results, strict=True)
+    assert (any(were_batched), list(found)) == (True, [[str(number)] for number in range(20)])
 
 
 def test_what_a_batch_did_not_finish_is_parsed_when_read_and_only_the_culprit_is_blamed(supervisor):

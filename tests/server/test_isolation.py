@@ -88,3 +88,11 @@ def test_per_document_isolation_holds_in_a_batch_if_it_is_asked_for(serve, files
     client = Client(serve("grpc", isolation="per-document", fetchers={"files": files}))
     documents = batch(client, [request(f"a{number}") for number in range(6)])
     assert {name: history(document) for name, document in documents.items()} == {f"a{n}": [f"a{n}"] for n in range(6)}
+
+
+def test_a_batch_call_leaves_half_of_the_queue_to_others(serve, files):
+    client = Client(serve("grpc", workers=1, server={"queue": 2}, fetchers={"files": files}))
+    replies = client.FetchAndParseBatch(iter([request("hang", progress_timeout="0.2")] * 8))
+    next(replies)
+    assert history(client.fetch("c0.script")) == ["c0"]
+    replies.cancel()

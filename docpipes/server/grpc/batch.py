@@ -32,7 +32,7 @@ async def run_batch(service: Service, call: Call, items: AsyncGenerator[Item], f
     async with aclosing(items):
         try:
             while running or (has_more and not service.draining.is_set()):
-                if has_more and not taking and len(running) < service.most_running and not service.draining.is_set():
+                if has_more and not taking and len(running) < service.batch_window and not service.draining.is_set():
                     taking = asyncio.ensure_future(anext(items, None))
                 watched = {*(running or [draining]), *([taking] if taking else [])}
                 waiting = asyncio.wait(watched, return_when=asyncio.FIRST_COMPLETED)
