@@ -10,7 +10,7 @@ from docpipes import ParseOptions, Supervisor
 from pipes_core.settings import Limits
 from tests.scans import PROSE, QUICK_ENGINE, saved, scan_of, turned, with_picture
 from tests.support import zipped
-from tests.workers.parsers.pdf_builder import Pdf, lines, text
+from tests.workers.parsers.pdf_builder import Pdf, lines, text, truetype
 
 TYPED = lines(50, 700, *PROSE) + lines(50, 300, "What follows the picture is typed again, as before.")
 
@@ -71,10 +71,38 @@ def test_text_in_outlines_is_read(read):
     assert recognised(read(Pdf().page(text(50, 700, "Poster") + outlines()).build())) == ["Recognised eng"]
 
 
-def test_text_whose_font_maps_to_nothing_is_read_beside_the_rest(read):
+def in_a_font_without_a_table(pdf):
+    return pdf.unmapped_font("Apples and pears", truetype("x" * 100, 500).replace(b"cmap", b"cmaq"))
+
+
+def in_a_type_3_font(pdf):
+    names = [f"/g{number}" for number in range(6)]
+    glyph = pdf.stream("500 0 0 0 400 700 d1 0 0 400 700 re f")
+    pdf.fonts += (
+        " /D << /Subtype /Type3 /FontBBox [0 0 400 700] /FontMatrix [.001 0 0 .001 0 0] /FirstChar 1 /LastChar 6"
+        f" /Widths [{'500 ' * 6}] /Encoding << /Differences [1 {' '.join(names)}] >>"
+        f" /CharProcs << {' '.join(f'{name} {glyph}' for name in names)} >> >>"
+    )
+    return "BT /D 10 Tf 50 400 Td <010203040506> Tj ET\n"
+
+
+def invisible_in_a_missing_font(pdf):
+    return "q 3 Tr " + pdf.unmapped_font("Apples and pears") + "Q "
+
+
+@pytest.mark.parametrize("show", [in_a_font_without_a_table, in_a_type_3_font, invisible_in_a_missing_font])
+def test_text_whose_font_maps_to_nothing_is_read_beside_the_rest(read, show):
+    pdf = Pdf()
+    document = read(pdf.page(TYPED + show(pdf)).build())
+    assert (recognised(document)[0], PROSE[1] in document.text) == ("Recognised eng", True)
+    assert ending(document) == ("success", None)
+
+
+def test_text_whose_font_is_missing_and_maps_to_nothing_is_a_loss_and_reaches_no_engine(read):
     pdf = Pdf()
     document = read(pdf.page(TYPED + pdf.unmapped_font("Apples and pears")).build())
-    assert (recognised(document)[0], PROSE[1] in document.text) == ("Recognised eng", True)
+    assert (ending(document), recognised(document), PROSE[1] in document.text) == (("partial", "needs_ocr"), [], True)
+    assert "its font is not in the file" in document.status.message
 
 
 def test_a_word_that_is_typed_where_it_is_seen_comes_once(read):

@@ -13,7 +13,7 @@ from pipes_core.supervisor.boot import ocr_engines
 from pipes_workers.ocr import tesseract
 from tests.scans import PROSE, WORDS, saved, scan_of, turned, with_picture
 from tests.servers import service
-from tests.workers.parsers.pdf_builder import lines, rule, text
+from tests.workers.parsers.pdf_builder import Pdf, lines, rule, text
 
 
 @pytest.fixture(params=["tesseract", "paddle"])
@@ -22,7 +22,7 @@ def read(request, parse):
         service("TESSERACT")
     elif not find_spec("rapidocr"):
         pytest.skip("the extra `ocr` is not installed")
-    return lambda source: parse(source, ocr="auto", ocr_options=OcrSettings(engine=request.param))
+    return lambda source, ocr="auto": parse(source, ocr=ocr, ocr_options=OcrSettings(engine=request.param))
 
 
 def words(document):
@@ -44,6 +44,13 @@ def test_a_fax_with_fewer_dots_down_than_across_is_read_page_by_page(read):
     ]
     document = read(saved("TIFF", *(page.convert("1") for page in pages), compression="group3", dpi=(204, 98)))
     assert [(block.page, block.text) for block in document.blocks] == [(1, PROSE[1]), (2, PROSE[2])]
+
+
+def test_the_wrong_letters_that_a_missing_font_is_drawn_with_are_not_read(read):
+    pdf = Pdf()
+    page = text(50, 420, "Harvest notes", 14) + pdf.unmapped_font("The pears ripen late by the river")
+    document = read(pdf.page(page, "/CropBox [30 380 330 450]").build(), "force")
+    assert (document.text.split(), document.status.reason) == (["Harvest", "notes"], "needs_ocr")
 
 
 def test_one_word_is_enough(read):

@@ -7,9 +7,8 @@ from pipes_workers.ocr.spotting import PASSAGE_LETTERS
 from pipes_workers.parsers.pdf.content import calls
 from pipes_workers.parsers.pdf.content.drawing import objects_of
 from pipes_workers.parsers.pdf.layout.page import Box, Content, Word
-from pipes_workers.parsers.pdf.pdfium import PATH_OBJECT, TEXT_OBJECT, Handle
+from pipes_workers.parsers.pdf.pdfium import INVISIBLE, PATH_OBJECT, TEXT_OBJECT, Handle
 
-_INVISIBLE = 3  # the text rendering mode of an OCR layer (ISO 32000-1, 9.3.6)
 _SMALLEST_SIDE, _SMALLEST_SHARE = 36, 0.02  # of a picture: in points, and of the page
 _MOST_PICTURES = 500
 _STAMP_LETTERS = 100
@@ -98,4 +97,4 @@ def _stand_like_letters(shapes: list[Box]) -> bool:
 
 
 def _has_ocr_layer(page: Handle) -> bool:
-    return _INVISIBLE in [calls.render_mode(item) for item in objects_of(page, TEXT_OBJECT)]
+    return INVISIBLE in [calls.render_mode(item) for item in objects_of(page, TEXT_OBJECT)]

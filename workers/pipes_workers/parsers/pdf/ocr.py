@@ -6,13 +6,15 @@ from pipes_core.model.status import Reason
 from pipes_core.ocr import OcrUnavailableError
 from pipes_core.parsing import Context
 from pipes_workers.ocr.engines import ILLEGIBLE, why_no_ocr
+from pipes_workers.parsers.pdf.content.unmapped import Lost
 from pipes_workers.parsers.pdf.doubts import WHOLE_PAGE, Area, doubtful_areas, size_of
 from pipes_workers.parsers.pdf.layout.page import Content, Drawing
 from pipes_workers.parsers.pdf.pdfium import Handle
-from pipes_workers.parsers.pdf.unread import Spotter, own_resolution, picture_of, without_words
+from pipes_workers.parsers.pdf.unread import Spotter, hidden, own_resolution, picture_of, without_words
 
 _LOWEST, _USUAL, _HIGHEST = 150, 220, 300  # dots an inch
 _MOST_PIXELS = 12_000_000  # but for a picture that has more: a phone's scan may claim to be a yard high
+_NO_FONT = "its font is not in the file, so OCR cannot read it either; save the PDF again with its fonts embedded"
 
 
 class PageOcr:
@@ -25,7 +27,23 @@ class PageOcr:
         self._unread: dict[int, None] = {}
         self._why_unread = ILLEGIBLE
 
-    def completed(self, page: Handle, number: int, content: Content, has_unmapped_text: bool) -> Content:
+    def completed(self, page: Handle, number: int, content: Content, lost: Lost) -> Content:
+        with hidden(lost.misdrawn):
+            content = self._with_areas(page, number, content, lost.is_for_ocr)
+        if lost.misdrawn:
+            self._leave_unread(number, _NO_FONT, is_loss=self._context.settings.ocr != "off")
+        return content
+
+    def facts(self) -> Iterator[tuple[str, int]]:
+        yield from (("pdf:ocr_pages", number) for number in self._read)
+        yield from (("pdf:pages_without_text", number) for number in self._unread)
+
+    def report(self, page_count: int) -> None:
+        if self._unread:
+            message = f"{len(self._unread)} of {page_count} pages may show text that was not read: {self._why_unread}"
+            self._context.report(Reason.NEEDS_OCR, message)
+
+    def _with_areas(self, page: Handle, number: int, content: Content, has_unmapped_text: bool) -> Content:
         mode = self._context.settings.ocr
         with_text = has_unmapped_text or (mode == "force" and bool(content.words))
         for area in [Area(content.bounds, True)] if with_text else doubtful_areas(page, content):
@@ -39,15 +57,6 @@ class PageOcr:
             except OcrUnavailableError as error:
                 self._leave_unread(number, str(error), is_loss=True)
         return content
-
-    def facts(self) -> Iterator[tuple[str, int]]:
-        yield from (("pdf:ocr_pages", number) for number in self._read)
-        yield from (("pdf:pages_without_text", number) for number in self._unread)
-
-    def report(self, page_count: int) -> None:
-        if self._unread:
-            message = f"{len(self._unread)} of {page_count} pages may show text that was not read: {self._why_unread}"
-            self._context.report(Reason.NEEDS_OCR, message)
 
     def _leave_unread(self, number: int, why: str, is_loss: bool) -> None:
         self._unread[number] = None

@@ -50,5 +50,5 @@ class PageReader:
                     self.bare_links[target] = None
             if self._document.is_tagged:
                 content.declared_tables = partial(self._tagged.find, text)
-            content = self.ocr.completed(page, number, content, lost > 0)
+            content = self.ocr.completed(page, number, content, lost)
             return self._flow.add(content, number, annotations.blocks)

@@ -17,6 +17,7 @@ Index = int
 """Cython lets a .pxd file make C integers of these, but not of a plain `int`."""
 
 TEXT_OBJECT, PATH_OBJECT, IMAGE_OBJECT, FORM_OBJECT = 1, 2, 3, 5  # FPDF_PAGEOBJ_* in fpdf_edit.h
+INVISIBLE = 3  # the text rendering mode of an OCR layer (ISO 32000-1, 9.3.6)
 
 
 class Handle(c_void_p):

@@ -57,7 +57,7 @@ class Spotter:
 
 def picture_of(page: Handle, content: Content, box: Box, resolution: float, with_text: bool = False) -> Raster:
     """Without its typed text, the page shows what a stamp hides."""
-    with _hidden([] if with_text else _objects(page, TEXT_OBJECT)):
+    with hidden([] if with_text else _objects(page, TEXT_OBJECT)):
         return drawn(page, moved(box, content.to_shown), resolution, GREY)
 
 
@@ -103,7 +103,7 @@ def _objects(page: Handle, kind: int) -> list[Handle]:
 
 
 @contextmanager
-def _hidden(items: list[Handle]) -> Iterator[None]:
+def hidden(items: list[Handle]) -> Iterator[None]:
     for item in items:
         lib.FPDFPageObj_SetIsActive(item, 0)
     try:

@@ -1,6 +1,7 @@
 """Tells a font's style from its name, its descriptor and, if those say nothing, its own tables."""
 
 import re
+from ctypes import byref, c_size_t
 from functools import lru_cache
 
 from msgspec import Struct
@@ -26,6 +27,13 @@ _LARGEST_PROGRAM = 16 << 20  # a larger one is not worth the memory of a copy
 def program_of(font: int) -> bytes:
     """The embedded font file, if there is one."""
     return (calls.font_file_size(font) and read_stream(lib.FPDFFont_GetFontData, Handle(font))) or b""
+
+
+def has_stand_in(font: int) -> bool:
+    """Whether the file lacks this font, so that PDFium draws another. A Type 3 font has neither kind of font file."""
+    size = c_size_t()
+    lib.FPDFFont_GetFontData(Handle(font), None, c_size_t(0), byref(size))
+    return size.value > 0 and not calls.font_file_size(font)
 
 
 class Font(Struct, frozen=True):

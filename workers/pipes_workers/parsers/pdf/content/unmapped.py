@@ -3,9 +3,12 @@
 import re
 from math import hypot
 
+from msgspec import Struct
+
 from pipes_workers.parsers.pdf.content import calls, truetype
-from pipes_workers.parsers.pdf.content.fonts import program_of
+from pipes_workers.parsers.pdf.content.fonts import has_stand_in, program_of
 from pipes_workers.parsers.pdf.content.textpage import NOTHING, TextPage
+from pipes_workers.parsers.pdf.pdfium import INVISIBLE, Handle, lib
 
 _FEWEST_GLYPHS = 4  # fewer different ones are ornaments or ligatures, and no text
 _TELLING_LETTERS = 12
@@ -13,10 +16,18 @@ _MEASURED = 40
 _CONTROLS = re.compile("[\0-\x1f]")
 
 
-def mend(page: TextPage, codes: dict[int, dict[int, int]]) -> int:
-    """Correct `page.text`, given those codes by font and by index. Count the characters that are lost."""
+class Lost(Struct):
+    """The text of a page that no font explains."""
+
+    is_for_ocr: bool = False
+    misdrawn: list[Handle] = []
+    """Text objects whose font is missing. Its stand-in numbers its glyphs otherwise, so OCR would read nonsense."""
+
+
+def mend(page: TextPage, codes: dict[int, dict[int, int]]) -> Lost:
+    """Correct `page.text`, given those codes by font and by index."""
     text = list(page.text)
-    lost = 0
+    lost = Lost()
     for font, found in codes.items():
         if _are_characters("".join(map(chr, found.values())), is_named=bool(calls.font_name(font))):
             continue
@@ -24,10 +35,17 @@ def mend(page: TextPage, codes: dict[int, dict[int, int]]) -> int:
         if characters or len(set(found.values())) >= _FEWEST_GLYPHS:
             for index, code in found.items():
                 text[index] = characters.get(code, NOTHING)
-            missing = [code for code in found.values() if code not in characters]
-            lost += len(missing) if len(set(missing)) >= _FEWEST_GLYPHS else 0
+        if len({code for code in found.values() if code not in characters}) >= _FEWEST_GLYPHS:
+            misdrawn = _shown_objects(page, found) if has_stand_in(font) else []
+            lost.misdrawn += misdrawn
+            lost.is_for_ocr |= not misdrawn
     page.text = "".join(text)
     return lost
+
+
+def _shown_objects(page: TextPage, codes: dict[int, int]) -> list[Handle]:
+    items = map(Handle, {calls.char_object(page.handle, index) for index in codes})
+    return [item for item in items if lib.FPDFTextObj_GetTextRenderMode(item) != INVISIBLE]
 
 
 def _are_characters(codes: str, is_named: bool) -> bool:
