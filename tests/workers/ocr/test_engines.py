@@ -112,6 +112,14 @@ def test_languages_may_be_mixed_without_being_named(parse, engine):
     assert words(document) == " ".join(rows).split()
 
 
+def test_accents_are_kept_even_where_the_first_engine_is_sure_of_a_word_without_them(parse):
+    service("TESSERACT")
+    rows = ["Die Tätigkeit der Gärtner ist vollständig und", "später auch für Äpfel zugänglich, enthält aber"]
+    rows += ["nur ähnliche Bäume aus München."]
+    document = parse(saved("PNG", scan_of(lines(20, 60, *rows, font="W"), dots=200)), ocr="auto")
+    assert words(document) == " ".join(rows).split()
+
+
 def test_a_missing_language_names_its_package(parse):
     document = parse(with_picture(scan_of()), ocr="auto", ocr_options=OcrSettings(languages=("deu_none",)))
     assert (document.status.code, document.status.reason) == ("partial", "needs_ocr")

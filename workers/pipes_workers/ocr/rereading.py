@@ -20,7 +20,9 @@ SURE = 0.7
 LEGIBLE = 0.55
 """The confidence below which a line is gibberish."""
 
-_SURE_NUMBER, _SURE_ENOUGH = 0.955, 0.85
+_SURE_NUMBER, _SURE_OF_ACCENTS, _SURE_ENOUGH = 0.955, 0.96, 0.85
+_SAMPLE_WORDS = 8
+_LETTERS, _ACCENTED = regex(r"[^\W\d_]{3}"), regex("[À-ÖØ-öø-ɏ]")
 _MOST_MISSED = 300
 _MARGIN = 2  # pixels of paper around a piece
 _IS_INK = bytes(255 * (level < 170) for level in range(256))
@@ -35,14 +37,32 @@ def confidence_of(words: Sequence[OcrWord]) -> float:
 def reread(lines: list[Line], picture: Image.Image, engines: Sequence[OcrEngine], letter_height: float) -> list[Line]:
     """The second engine reads again. If there is only one it tries again, since a word alone is often read better."""
     engine = engines[:2][-1]
+    lacks_accents = len(engines) > 1 and _lacks_accents(lines, picture, engine)
     found = []
     for line in lines:
         found.append(checked := list[OcrWord]())
-        for is_unsure, run in _runs(line):
+        for is_unsure, run in [(True, line)] if lacks_accents else _runs(line):
             other = _read_piece(picture, _box_around(run, line, picture), engine) if is_unsure else []
             checked += other if confidence_of(other) > max(min(confidence_of(run), _SURE_ENOUGH), LEGIBLE) else run
     missed = [_read_piece(picture, box, engine) for box in _missed(lines, picture, letter_height)]
     return found + [line for line in missed if confidence_of(line) >= SURE]
+
+
+def _lacks_accents(lines: list[Line], picture: Image.Image, other: OcrEngine) -> bool:
+    """Whether the other engine finds, in a sample, an accented letter that the first has found nowhere.
+
+    Then every line is read again: the first is often sure of a word without its accent, or with one that it knows.
+    """
+    known = {letter for line in lines for word in line for letter in word.text}
+    words = [(word, line) for line in lines for word in line if _LETTERS.search(word.text)]
+    words.sort(key=lambda each: each[0].confidence)
+    unsure = [each for each in words[:_SAMPLE_WORDS] if each[0].confidence < _SURE_OF_ACCENTS]
+    accented = [each for each in words[len(unsure) :] if _ACCENTED.search(each[0].text)]
+    return any(
+        found.confidence > _SURE_ENOUGH and _LETTERS.search(found.text) and set(_ACCENTED.findall(found.text)) - known
+        for word, line in unsure + accented[:_SAMPLE_WORDS]
+        for found in _read_piece(picture, _box_around([word], line, picture), other)
+    )
 
 
 def _read_piece(picture: Image.Image, box: PixelBox, engine: OcrEngine) -> Line:
