@@ -3,14 +3,17 @@
 import random
 import sys
 from importlib.util import find_spec
+from types import SimpleNamespace
 
 import pytest
 from PIL import Image, ImageChops, ImageDraw
 
-from pipes_core.ocr import OcrUnavailableError, installed_engines
+from pipes_core.ocr import OcrUnavailableError, OcrWord, installed_engines
 from pipes_core.settings import OcrSettings
 from pipes_core.supervisor.boot import ocr_engines
 from pipes_workers.ocr import tesseract
+from pipes_workers.ocr.paddle import Paddle
+from pipes_workers.ocr.recognition import recognise
 from tests.scans import PROSE, WORDS, saved, scan_of, turned, with_picture
 from tests.servers import service
 from tests.workers.parsers.pdf_builder import Pdf, lines, rule, text
@@ -118,6 +121,35 @@ def test_accents_are_kept_even_where_the_first_engine_is_sure_of_a_word_without_
     rows += ["nur ähnliche Bäume aus München."]
     document = parse(saved("PNG", scan_of(lines(20, 60, *rows, font="W"), dots=200)), ocr="auto")
     assert words(document) == " ".join(rows).split()
+
+
+def recognised_as(picture, rows):
+    """With an engine that is sure of these rows, and knows the letters that `paddle` knows."""
+    found = [
+        [OcrWord(word, 40 + 30 * x, 45 + 25 * y, 68 + 30 * x, 65 + 25 * y, 0.95) for x, word in enumerate(row.split())]
+        for y, row in enumerate(rows)
+    ]
+    engine = SimpleNamespace(read=lambda _: found, read_line=lambda _: [], half_known=Paddle.half_known)
+    scan = recognise(picture, [engine])
+    return scan.is_illegible, len(scan.lines)
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        (["Pears ripen late", "ν εναι σταλε αννη"], (True, 1)),
+        (["Pears ripen late", "các đi tưng m rng", "sn có thưng ngun"], (True, 1)),
+        (["Pears ripen late, says Trương", "where α and μν are small"], (False, 2)),
+    ],
+    ids=["Greek", "Vietnamese", "a name and a formula"],
+)
+def test_a_language_of_which_the_engine_knows_only_some_letters_is_reported_and_left_out(rows, expected):
+    assert recognised_as(Image.new("L", (600, 200), 255), rows) == expected
+
+
+def test_a_row_of_short_words_that_the_engine_passes_over_is_reported():
+    row = "".join(text(20 + 150 * place, 40, "harvest time") for place in range(4))
+    assert recognised_as(scan_of(row, (600, 90)), []) == (True, 0)
 
 
 def test_a_missing_language_names_its_package(parse):

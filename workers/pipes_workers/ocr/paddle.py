@@ -8,6 +8,7 @@ from importlib.util import find_spec
 
 from pipes_core.ocr import INSTALL_OCR, OcrUnavailableError, OcrWord, Raster
 from pipes_core.settings import OcrSettings
+from pipes_workers.shared.patterns import regex
 
 _FINDER, _READER = "PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx"
 # By Tesseract's names: Chinese, Japanese, and languages whose letters are all in the model's alphabet.
@@ -16,6 +17,9 @@ _LANGUAGES = """afr aze bos cat ces chi_sim chi_tra cym dan deu eng est eus fil 
 
 
 class Paddle:
+    half_known = regex("[\\u0391-\\u03c9]{3}|[ơưƠƯẠồ]")
+    """Finds Greek and Vietnamese words. The model's alphabet lacks their accented letters."""
+
     def __init__(self, options: OcrSettings) -> None:
         spec = find_spec("onnxruntime") and find_spec("rapidocr")
         folder = os.path.join(os.path.dirname(spec.origin or ""), "models") if spec else ""

@@ -16,6 +16,7 @@ from pipes_workers.ocr.straightening import evenly_lit, raster_of, reading_scale
 _UPRIGHT = 0.8  # a sample that is read so surely is the right way up
 _LONG_LINE, _FEWEST_ILLEGIBLE = 20, 50  # letters; a signature or a logo gives fewer
 _SAMPLE_LINES, _SAMPLE_LETTERS = 3, 20
+_GARBLED_SHARE = 0.02  # of the words; fewer are names or formulas
 
 
 class Scan(NamedTuple):
@@ -52,22 +53,38 @@ def recognise(picture: Image.Image, engines: Sequence[OcrEngine]) -> Scan:
         lines = reread(lines, picture, engines, median(heights) * scale if heights else 0.7 * usual_height)
     lines = [line for line in lines if _is_plainly_text(line) or may_be_text(line, picture)]
     kept = [legible for line in lines if (legible := _legible(line))]
-    passed_over = [band for band in bands if not _is_read(band, kept, enlarged * scale, picture.size, quarter >= 180)]
+    garbled = _garbled(kept, engines)
+    kept = [line for line in kept if line not in garbled]
+    in_rows = [band for band in bands if _letters_in_row(band, bands) >= _LONG_LINE]  # a short row may be no text
+    passed_over = [band for band in in_rows if not _is_read(band, kept, enlarged * scale, picture.size, quarter >= 180)]
     unread = max(_letters(lines) - _letters(kept), letters_in(passed_over))
     if unread >= max(_LONG_LINE, _letters(kept) / 2):  # then what is only fairly sure is so by chance
         kept = [line for line in kept if confidence_of(line) >= _UPRIGHT and _letters([line]) > 3]
-    is_illegible = unread >= max(_FEWEST_ILLEGIBLE, _letters(kept) / 3) or (unread >= _LONG_LINE and not kept)
+    is_much_unread = unread >= max(_FEWEST_ILLEGIBLE, _letters(kept) / 3) or (unread >= _LONG_LINE and not kept)
+    is_illegible = is_much_unread or bool(garbled)
     return Scan(measured(kept, picture), across, down, picture.size, skew + quarter, scale, original, is_illegible)
 
 
+def _garbled(lines: list[Line], engines: Sequence[OcrEngine]) -> list[Line]:
+    """Lines in a language of which an engine knows only some letters. It skips the others, and is sure of the rest."""
+    signs = [sign for engine in engines if (sign := getattr(engine, "half_known", None))]
+    found = [line for line in lines for word in line if any(sign.search(word.text) for sign in signs)]
+    return found if len(found) >= max(2, _GARBLED_SHARE * sum(map(len, lines))) else []
+
+
+def _letters_in_row(band: Band, bands: list[Band]) -> float:
+    """A line in a script with joined letters falls into many short bands."""
+    return letters_in([other for other in bands if abs(other.top - band.top) < band.height / 2])
+
+
 def _is_read(band: Band, lines: list[Line], enlarged: float, size: tuple[int, int], is_flipped: bool) -> bool:
-    """An engine may find nothing at all in a script that it does not know. A short band may be no text."""
+    """An engine may find nothing at all in a script that it does not know."""
     left, right, middle = band.left * enlarged, band.right * enlarged, (band.top + band.height / 2) * enlarged
     if is_flipped:
         left, right, middle = size[0] - right, size[0] - left, size[1] - middle
     level = [word for line in lines if line[0].top - 8 < middle < line[0].bottom + 8 for word in line]
     found = sum(len(word.text) for word in level if left < word.right and word.left < right)
-    return band.letters < _LONG_LINE or found > band.letters / 5
+    return found > band.letters / 5
 
 
 def _letters(lines: list[Line]) -> int:
