@@ -3,6 +3,7 @@
 import random
 import sys
 from importlib.util import find_spec
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -121,6 +122,21 @@ def test_accents_are_kept_even_where_the_first_engine_is_sure_of_a_word_without_
     rows += ["nur ähnliche Bäume aus München."]
     document = parse(saved("PNG", scan_of(lines(20, 60, *rows, font="W"), dots=200)), ocr="auto")
     assert words(document) == " ".join(rows).split()
+
+
+@pytest.mark.parametrize(
+    ("language", "printed"),
+    [
+        ("ell", "Τα μήλα και τα δαμάσκηνα μαζεύονται μετά το μεσημέρι."),
+        ("kor", "과수원의 사과는 가을에 익습니다. 올해 수확은 작년보다 많았습니다."),
+        ("tha", "ชาวสวนทำงานทุกวัน ผลไม้สุกในเดือนกันยายน และนำไปขายที่ตลาด"),
+    ],
+    ids=["Greek", "Korean", "Thai"],
+)
+def test_a_named_language_is_spelt_and_spaced_as_it_is_typed(parse, language, printed):
+    service("TESSERACT")
+    picture = Path(__file__).with_name(f"{language}.png")
+    assert words(parse(picture, ocr="auto", ocr_options=OcrSettings(languages=(language,)))) == printed.split()
 
 
 def recognised_as(picture, rows):

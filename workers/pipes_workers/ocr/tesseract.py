@@ -20,15 +20,17 @@ _LIBRARY_NAMES = ("libtesseract.so.5", "libtesseract.so.4", "libtesseract.5.dyli
 _SYSTEM_LIBRARIES = "/usr/lib64/libtesseract.so.*"
 _SYSTEM_DATA = ("/usr/share/tesseract-ocr/*/tessdata", "/usr/share/tesseract/tessdata", "/usr/share/tessdata")
 _SPARSE_TEXT = 11  # finds all the words and no layout; the usual mode drops what it takes for figures
-_SINGLE_LINE = 7
+_SINGLE_BLOCK, _SINGLE_LINE = 6, 7
 # The last three skip parts of its own layout, which nothing uses.
 _VARIABLES = {
     "debug_file": os.devnull,
+    "preserve_interword_spaces": "1",
     "textord_all_prop": "1",
     "textord_tabfind_find_tables": "0",
     "paragraph_text_based": "0",
 }
 _LATIN_WORD = regex("[a-zà-ÿ]{3}")
+_MU_IN_GREEK = regex(r"[\xb5\u03bc](?=\xb5?[\u0386-\u03ce])")
 _FOREIGN = 0.68  # legible, but to be read again
 _LINE, _WORD = 2, 3  # RIL_TEXTLINE and RIL_WORD
 # Its time grows with the width, and words this narrow are still read. Numbers suffer, but are read again.
@@ -60,6 +62,8 @@ class Tesseract:
     def __init__(self, options: OcrSettings) -> None:
         self._languages = options.languages
         self._folder = _data_folder(options)
+        # Looking for sparse text, it takes the parts of Korean syllables for lines.
+        self._page_mode = _SINGLE_BLOCK if "kor" in options.languages else _SPARSE_TEXT
 
     def load(self) -> None:
         self._library = library = _library()
@@ -78,7 +82,7 @@ class Tesseract:
             width = round(width * _NARROWED)
             picture = Image.frombytes("L", (raster.width, height), pixels)
             pixels = picture.resize((width, height), Image.Resampling.BICUBIC).tobytes()
-        return self._recognise(Raster(pixels, width, height), _SPARSE_TEXT, raster.width / width)
+        return self._recognise(Raster(pixels, width, height), self._page_mode, raster.width / width)
 
     def read_line(self, raster: Raster) -> list[OcrWord]:
         return [word for line in self._recognise(raster, _SINGLE_LINE, 1) for word in line]
@@ -100,22 +104,47 @@ class Tesseract:
         unknown: set[OcrWord] = set()
         sides = [c_int() for _ in range(4)]
         at = library.TessBaseAPIGetIterator(self._handle)
-        has_more = bool(at)
+        has_more, rest_of_line = bool(at), ""
         while has_more:
             if library.TessPageIteratorIsAtBeginningOf(at, _LINE):
                 lines.append([])
-            found = library.TessResultIteratorGetUTF8Text(at, _WORD)
-            text = string_at(found).decode(errors="replace").strip() if found else ""
-            library.TessDeleteText(found)
+                rest_of_line = self._text(at, _LINE)
+            text = self._text(at, _WORD)
             if text and library.TessPageIteratorBoundingBox(at, _WORD, *map(byref, sides)):
                 left, top, right, bottom = (side.value for side in sides)
                 confidence = library.TessResultIteratorConfidence(at, _WORD) / 100
-                lines[-1].append(OcrWord(text, left * widened, top, right * widened, bottom, confidence))
+                word = OcrWord(text, left * widened, top, right * widened, bottom, confidence)
+                # It gives Thai and Korean syllable by syllable, and only the line's text tells where the spaces are.
+                goes_on = lines[-1] and rest_of_line.startswith(text)
+                lines[-1].append(_joined(lines[-1].pop(), word) if goes_on else word)
+                rest_of_line = rest_of_line.partition(text)[2]
                 if _LATIN_WORD.search(text) and not library.TessResultIteratorWordIsFromDictionary(at):
                     unknown.add(lines[-1][-1])
             has_more = library.TessResultIteratorNext(at, _WORD)
         library.TessResultIteratorDelete(at)
-        return [_doubting_foreign(line, unknown) for line in lines if line]
+        return [list(map(_as_typed, _doubting_foreign(line, unknown))) for line in lines if line]
+
+    def _text(self, at: int, level: int) -> str:
+        found = self._library.TessResultIteratorGetUTF8Text(at, level)
+        text = string_at(found).decode(errors="replace").strip() if found else ""
+        self._library.TessDeleteText(found)
+        return text
+
+
+def _joined(first: OcrWord, second: OcrWord) -> OcrWord:
+    text = first.text + second.text
+    confidence = (first.confidence * len(first.text) + second.confidence * len(second.text)) / len(text)
+    left, top = min(first.left, second.left), min(first.top, second.top)
+    return OcrWord(text, left, top, max(first.right, second.right), max(first.bottom, second.bottom), confidence)
+
+
+def _as_typed(word: OcrWord) -> OcrWord:
+    """Its Thai data has the vowel "am" in two parts.
+
+    Its Greek data has both mu and the micro sign, which look alike, so it is never sure of a word with either.
+    """
+    text, mus = _MU_IN_GREEK.subn("\u03bc", word.text.replace("\u0e4d\u0e32", "\u0e33"))
+    return word._replace(text=text, confidence=max(word.confidence, _FOREIGN) if mus else word.confidence)
 
 
 def _doubting_foreign(line: list[OcrWord], unknown: set[OcrWord]) -> list[OcrWord]:
