@@ -128,10 +128,11 @@ def test_accents_are_kept_even_where_the_first_engine_is_sure_of_a_word_without_
     ("language", "printed"),
     [
         ("ell", "Τα μήλα και τα δαμάσκηνα μαζεύονται μετά το μεσημέρι."),
+        ("heb", "התפוחים מבשילים בסתיו והאגסים נמכרים בשוק"),
         ("kor", "과수원의 사과는 가을에 익습니다. 올해 수확은 작년보다 많았습니다."),
         ("tha", "ชาวสวนทำงานทุกวัน ผลไม้สุกในเดือนกันยายน และนำไปขายที่ตลาด"),
     ],
-    ids=["Greek", "Korean", "Thai"],
+    ids=["Greek", "Hebrew", "Korean", "Thai"],
 )
 def test_a_named_language_is_spelt_and_spaced_as_it_is_typed(parse, language, printed):
     service("TESSERACT")

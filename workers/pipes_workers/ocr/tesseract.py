@@ -31,6 +31,8 @@ _VARIABLES = {
 }
 _LATIN_WORD = regex("[a-zà-ÿ]{3}")
 _MU_IN_GREEK = regex(r"[\xb5\u03bc](?=\xb5?[\u0386-\u03ce])")
+# It gives these scripts in syllables, and only a line's text tells where the spaces are: Thai, CJK and Korean.
+_IN_SYLLABLES = regex(r"[\u0e00-\u0e7f\u2e80-\ud7ff]")
 _FOREIGN = 0.68  # legible, but to be read again
 _LINE, _WORD = 2, 3  # RIL_TEXTLINE and RIL_WORD
 # Its time grows with the width, and words this narrow are still read. Numbers suffer, but are read again.
@@ -114,8 +116,8 @@ class Tesseract:
                 left, top, right, bottom = (side.value for side in sides)
                 confidence = library.TessResultIteratorConfidence(at, _WORD) / 100
                 word = OcrWord(text, left * widened, top, right * widened, bottom, confidence)
-                # It gives Thai and Korean syllable by syllable, and only the line's text tells where the spaces are.
-                goes_on = lines[-1] and rest_of_line.startswith(text)
+                is_syllable = lines[-1] and _IN_SYLLABLES.search(lines[-1][-1].text[-1] + text[0])
+                goes_on = is_syllable and rest_of_line.startswith(text)
                 lines[-1].append(_joined(lines[-1].pop(), word) if goes_on else word)
                 rest_of_line = rest_of_line.partition(text)[2]
                 if _LATIN_WORD.search(text) and not library.TessResultIteratorWordIsFromDictionary(at):
