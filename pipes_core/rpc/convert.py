@@ -52,10 +52,6 @@ def event_fields(event: DocumentEvent) -> Fields:
     return fields
 
 
-def document_to_proto(document: Document) -> pb.Document:
-    return pb.Document(**document_fields(document))
-
-
 def status_to_proto(status: Status) -> pb.Status:
     return pb.Status(**_with_enums(to_builtins(status), "code", "reason"))
 

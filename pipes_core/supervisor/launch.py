@@ -41,13 +41,19 @@ def discard_unused() -> None:
         process.communicate()
 
 
+def socket_pair() -> tuple[socket.socket, socket.socket]:
+    ours, theirs = socket.socketpair()
+    ours.setblocking(True)  # whatever the program's `socket.setdefaulttimeout` says
+    theirs.setblocking(True)
+    return ours, theirs
+
+
 def launch(for_many_files: bool = False) -> Launched:
     with suppress(IndexError):
         return _ahead.pop()
     specs = filter(None, map(find_spec, ("pipes_core", "pipes_workers")))
     ours = [os.path.dirname(folder) for spec in specs for folder in spec.submodule_search_locations or ()]
-    control, theirs = socket.socketpair()
-    theirs.setblocking(True)  # whatever the program's `socket.setdefaulttimeout` says
+    control, theirs = socket_pair()
     with theirs:
         process = subprocess.Popen(
             [

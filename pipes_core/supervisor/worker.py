@@ -22,6 +22,7 @@ from pipes_core.model.views.safety import without_controls
 from pipes_core.parse_errors import ALLOCATION_FAILURES
 from pipes_core.settings import Limits
 from pipes_core.supervisor.keeper import Keeper
+from pipes_core.supervisor.launch import socket_pair
 from pipes_core.supervisor.messages import (
     NEAR_MEMORY_CAP,
     OUT_OF_MEMORY_EXIT,
@@ -74,8 +75,8 @@ class Worker:
         self._keeper = keeper
         self._limits = limits
         self._memory_cap = limits.memory or 0
-        self._control, their_control = _socket_pair()
-        self._stderr, their_stderr = _socket_pair()
+        self._control, their_control = socket_pair()
+        self._stderr, their_stderr = socket_pair()
         self._frames, their_frames = _pipe()
         try:
             with their_control, their_stderr, their_frames:
@@ -260,13 +261,6 @@ def wait_for_any(workers: Sequence[Worker], seconds: float) -> set[Worker]:
             owners[descriptor] = worker
     ready = {worker for worker in workers if worker._has_more}
     return ready | {owners[descriptor] for descriptor, _ in poll.poll(0 if ready else seconds * 1000)}
-
-
-def _socket_pair() -> tuple[socket.socket, socket.socket]:
-    ours, theirs = socket.socketpair()
-    ours.setblocking(True)  # whatever the program's `socket.setdefaulttimeout` says
-    theirs.setblocking(True)
-    return ours, theirs
 
 
 def _pipe() -> tuple[FileIO, FileIO]:

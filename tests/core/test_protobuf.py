@@ -11,7 +11,7 @@ from pipes_core.model import blocks, events, status
 from pipes_core.model.document import Document, fold
 from pipes_core.model.validator import Validator
 from pipes_core.rpc import generate
-from pipes_core.rpc.convert import document_from_proto, document_to_proto, event_from_proto, event_to_proto
+from pipes_core.rpc.convert import document_fields, document_from_proto, event_from_proto, event_to_proto
 from pipes_core.rpc.generated import document_pb2 as pb
 from tests.core.strategies import streams
 
@@ -92,7 +92,8 @@ def test_events_and_documents_come_back_as_they_went(stream):
     stream = list(map(Validator(events.Origin("file:///a", "a")).accept, stream))
     assert list(map(through_the_wire, stream)) == stream
     document = fold(stream)
-    assert document_from_proto(pb.Document.FromString(document_to_proto(document).SerializeToString())) == document
+    data = pb.Document(**document_fields(document)).SerializeToString()
+    assert document_from_proto(pb.Document.FromString(data)) == document
 
 
 def test_empty_zero_and_extreme_values_keep_their_type():

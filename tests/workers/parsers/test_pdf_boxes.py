@@ -10,7 +10,8 @@ from PIL import Image as Picture
 
 from pipes_core.model.blocks import Image, PageBox, Paragraph
 from pipes_core.records.chunks import chunk
-from pipes_core.rpc.convert import document_from_proto, document_to_proto
+from pipes_core.rpc.convert import document_fields, document_from_proto
+from pipes_core.rpc.generated import document_pb2
 from tests.workers.parsers.pdf_builder import Pdf, lines, text
 from tests.workers.parsers.pdf_samples import CELLS, MORE_PROSE, PROSE, cells, grid, read
 
@@ -90,7 +91,7 @@ def test_unpacking_writes_each_figure_and_only_then_is_it_a_child(parse, tmp_pat
 
 def test_boxes_reach_protobuf_and_chunks_know_every_page_of_a_paragraph(parse):
     document = parse(Pdf().page(lines(50, 130, *PROSE[:2])).page(lines(50, 700, PROSE[2])).build())
-    message = document_to_proto(document)
+    message = document_pb2.Document(**document_fields(document))
     assert (tuple(message.blocks[0].box), message.blocks[0].more_boxes[0].page) == (document.blocks[0].box, 2)
     assert document_from_proto(message) == document
     assert [found.pages for found in chunk(document.events())] == [(1, 2)]
